@@ -1,0 +1,1 @@
+"""Certified regret bounds and learners for online learning with temporal feedback graphs."""

@@ -1,0 +1,1 @@
+"""Feedback graphs and their builders."""

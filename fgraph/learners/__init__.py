@@ -1,0 +1,1 @@
+"""Learners that play on a feedback graph."""

@@ -1,0 +1,1 @@
+"""One module per program: its formulation, its result and its checker."""

@@ -1,0 +1,1 @@
+"""Numerical engines on arrays. They know nothing of graphs, programs or learners."""
