@@ -1,11 +1,14 @@
 """Telling the actions of a loss table from the column that labels its rounds."""
 
+import re
+
 from fgraph.files.columns import Cells, is_number, numbers
 from fgraph.files.headers import LABEL_NAME, name_key
 from fgraph.files.sources import InputError
 from fgraph.files.tables import Table
 from fgraph.files.times import is_date
 
+_NOTES = re.compile(r"(note|remark|comment|description)s?")
 _ADVICE = "name it as index, or list the actions in columns"
 
 
@@ -16,6 +19,8 @@ def actions_and_labels(table: Table, labels: int | None) -> tuple[list[int], int
         if position == labels:
             continue
         cells = table.cells(position)
+        if _NOTES.fullmatch(name_key(name)) and not is_number(cells).any():
+            continue
         if not _holds_labels(cells, position):
             actions.append(position)
         elif labels is None:

@@ -1,6 +1,5 @@
 """Text cells as numbers and as ids, with errors that point at the cell."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -15,6 +14,8 @@ MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null",
 _WHOLE = r"0|-?[1-9][0-9]*"
 _EXPONENT = r"-?[0-9](?:\.[0-9]+)?[eE]\+[0-9]{1,2}"
 _EXACT_FLOATS = 2**53
+_SPREADSHEET_ERRORS = ["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
+_WIDE_DIGITS = {0xFF10 + digit: str(digit) for digit in range(10)}
 
 
 @dataclass(frozen=True)
@@ -85,9 +86,10 @@ def _with_decimal_point(cells: Cells, decimal: str | None) -> pd.Series:
     if decimal is None:
         has_comma = cells.text.str.contains(",", regex=False).any()
         decimal = "." if cells.point_is_decimal and not has_comma else _decimal_mark(cells)
-    cells.refuse(
-        ~cells.matches(number_pattern(decimal)), f"is not a number with the decimal mark {decimal!r}"
-    )
+    bad = ~cells.matches(number_pattern(decimal))
+    if bad.any():
+        cells.refuse(~is_number(cells), "is not a finite number")
+        cells.refuse(bad, f"does not have the decimal mark {decimal!r}; use one mark, or set decimal")
     text = cells.text.str.replace("\u2212", "-", regex=False)
     return text.str.replace(f"[^-+0-9eE{decimal}]", "", regex=True).str.replace(",", ".", regex=False)
 
@@ -109,6 +111,11 @@ def _cast(text: pd.Series, kind: pa.DataType) -> pd.Series:
 def ids(cells: Cells) -> pd.Series:
     """The cells that hold an id: ints if all are whole numbers that no other spelling could merge with."""
     cells = cells.where(~cells.text.isin(["", "-"]))
+    cells.refuse(cells.text.isin(_SPREADSHEET_ERRORS), "is a spreadsheet error, not an id")
+    if not cells.matches("[ -~]*").all():
+        cells.refuse(cells.text.str.contains("\n", regex=False), "runs over several lines; check its quotes")
+        # Ids that differ only in how an accent or a digit is encoded are one id.
+        cells = replace(cells, text=cells.text.str.normalize("NFC").str.translate(_WIDE_DIGITS))
     # Among numbers NA is a gap; among names it may be Namibia.
     present = cells.where(~cells.missing())
     text = present.text
@@ -116,10 +123,7 @@ def ids(cells: Cells) -> pd.Series:
         whole = _whole_numbers(present)
         if whole is not None:
             return whole
-    if cells.matches(r"[ -~]*").all():
-        return cells.text.astype(object)
-    cells.refuse(cells.text.str.contains("\n", regex=False), "runs over several lines; check its quotes")
-    return cells.text.astype(object).map(lambda name: unicodedata.normalize("NFC", name))
+    return cells.text.astype(object)
 
 
 def required_ids(cells: Cells, count: int) -> pd.Series:

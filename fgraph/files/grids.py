@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ TEXT = pd.StringDtype("pyarrow")
 REMARK = r"(?:#\s|```|sep=.?$)"
 TOP_ROWS = 100
 
+_SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 20_000
 _SPACED_NUMBERS = re.compile(r"[-+.\deE]+(?: +[-+.\deE]+)+")
 
@@ -60,18 +62,26 @@ def _dialect(lines: list[str], separator: str | None, several: bool) -> dict[str
 
     if separator is not None and (len(separator) != 1 or not separator.isascii()):
         raise InputError(f"separator must be one ASCII character, not {separator!r}")
-    found = clevercsv.Detector().detect("\n".join(lines), delimiters=separator or ",;\t|")
+    found = clevercsv.Detector().detect("\n".join(lines), delimiters=separator or _SEPARATORS)
     if found is None and separator is None:
         raise InputError("cannot tell what separates the columns; set separator")
     found = found or clevercsv.dialect.SimpleDialect("", "", "")
-    # Spaces also occur inside ids and dates, so they separate only where nothing else does.
-    spaced = " " in lines[-1] and (several or _SPACED_NUMBERS.fullmatch(lines[-1]))
-    one_column = "," if several and "," in lines[0] else "\x1f"
+    delimiter = separator or found.delimiter or _last_resort(lines, several)
     return {
-        "delimiter": separator or found.delimiter or (" " if spaced and one_column != "," else one_column),
+        "delimiter": delimiter,
         "quotechar": "'" if found.quotechar == "'" else '"',
         "escapechar": "\\" if found.escapechar == "\\" else None,
     }
+
+
+def _last_resort(lines: list[str], several: bool) -> str:
+    """The separator where most rows have none. Spaces come last: they also occur inside ids and dates."""
+    for mark in _SEPARATORS if several else "":
+        if mark in lines[0]:
+            return mark
+    if (several and any(" " in line for line in lines)) or _SPACED_NUMBERS.fullmatch(lines[-1]):
+        return " "
+    return "\x1f"  # a control character that no text holds, so that each line is one cell
 
 
 def _split(data: bytes, width: int, dialect: dict[str, Any]) -> pd.DataFrame:
@@ -106,11 +116,11 @@ def _split(data: bytes, width: int, dialect: dict[str, Any]) -> pd.DataFrame:
     rows = {number: next(csv.reader([line], **dialect)) for number, line in uneven.items()}
     for number, cells in rows.items():
         if number > TOP_ROWS and len(cells) > width:
-            if re.match(REMARK, cells[0]) or not "".join(cells[width:]).strip():
+            if not "".join(cells[width:]).strip():
                 del cells[width:]
             elif len(cells) > 2 * width + TOP_ROWS:  # do not widen a long table for one runaway row
                 raise InputError(f"row {number} has {len(cells):,} cells where the others have {width}")
-    others = pd.DataFrame(list(rows.values()), index=list(rows), dtype=TEXT)
+    others = pd.DataFrame(dict(enumerate(zip_longest(*rows.values(), fillvalue=""))), list(rows), dtype=TEXT)
     return pd.concat([grid, others]).sort_index().astype(TEXT).fillna("")
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from fgraph.files.columns import MISSING
 from fgraph.files.grids import TOP_ROWS
 from fgraph.files.sources import InputError
+from fgraph.files.times import DATE_PATTERN
 
 LABEL_NAME = re.compile(
     r"|t|n|no|nr|idx|index|row|round|step|iter|iteration|epoch|period|label|name|unnamed 0"
@@ -18,7 +19,7 @@ _ID_NAME = re.compile(
     r"(source|target|src|dst|from|to|parent|child|node|item|request|key|page|url|file|object)"
     r"s? ?(node)? ?(id)?|(.* )?id"
 )
-_VALUE = re.compile(r"[-+\u2212(]?[\d.,][\d\s.,:/+\-eETZ)]*")
+_VALUE = re.compile(rf"[-+\u2212(]?[.,]?\d[\d\s.,:/+\-eE)]*|{DATE_PATTERN}")
 
 
 def name_key(name: str) -> str:
@@ -40,56 +41,62 @@ def header_row(grid: pd.DataFrame, names: Sequence[str], header: bool | None, ho
         if wanted <= set(map(name_key, row)):
             return position
     position = _title_rows(top)
-    if position or header or wanted:
+    if header or wanted:
         return position
-    is_header = _is_header(top[0], top[1:], grid, holds_ids)
-    if is_header is None:
-        shown = ", ".join(filter(None, top[0]))[:60]
+    is_header = _is_header(top[position], top[position + 1 :], grid.iloc[position + 1 :], holds_ids)
+    # Above data, what looks like a title may be an isolated node.
+    if is_header is None or (position and not is_header):
+        shown = ", ".join(filter(None, top[position]))[:60]
         raise InputError(
-            f"row {grid.index[0]} ({shown}) could be column names or data; set header to True or False"
+            f"row {grid.index[position]} ({shown}) could be column names or data; set header to True or False"
         )
-    return 0 if is_header else None
+    return position if is_header else None
 
 
 def is_value(cell: str) -> bool:
-    """Whether the cell looks like a number or a date in digits."""
+    """Whether the cell looks like a number or a date."""
     return _VALUE.fullmatch(cell) is not None
 
 
 def _title_rows(top: list[list[str]]) -> int:
-    """How many sparse rows of words stand above a fuller row of names."""
-    filled = [sum(map(bool, row)) for row in top]
+    """How many rows of words stand above the row of names."""
+    # A note like "Exported:,2024-01-31" is one item, however many cells it takes.
+    filled = [1 if row[0].endswith(":") else sum(map(bool, row)) for row in top]
     for position, row in enumerate(top):
         if is_value(next(filter(None, row))):
             break
-        if position == 0:
+        if position == 0 or any(map(is_value, row)):
             continue
         above, below = max(filled[:position]), max(filled[position + 1 :], default=0)
         unnamed_first = not row[0]
-        if len(row) == 1:
-            if _ID_NAME.fullmatch(name_key(row[0])) and all(" " in title for (title,) in top[:position]):
-                return position
-        elif above + (not top[0][0]) < below <= filled[position] + unnamed_first:
-            return 0 if any(map(is_value, row)) else position
+        if above < below <= filled[position] + unnamed_first and above < filled[position]:
+            return position
+        # In a narrow table a title is as wide as the header, and only the wording tells them apart.
+        worded = all(" " in "".join(title) for title in top[:position])
+        names_ids = all(_ID_NAME.fullmatch(name_key(cell)) for cell in row)
+        over_values = below and all(is_value(cell) for rest in top[position + 1 :] for cell in rest if cell)
+        if (names_ids and (worded or over_values)) or (worded and over_values):
+            return position
     return 0
 
 
-def _is_header(first: list[str], rest: list[list[str]], grid: pd.DataFrame, holds_ids: bool) -> bool | None:
+def _is_header(first: list[str], rest: list[list[str]], body: pd.DataFrame, holds_ids: bool) -> bool | None:
     """Whether the first row names the columns; None where the file does not settle it."""
     cells = [cell for cell in first if cell]
     words = [cell for cell in cells if not is_value(cell) and cell.lower() not in MISSING]
     keys = list(map(name_key, words))
     if not words:
-        # pandas numbers unnamed columns 0, 1, ..., which may equally be a row of losses.
-        counts_up = len(cells) > 1 and cells == [str(number) for number in range(len(cells))]
-        if counts_up and not first[0]:
+        # Columns may be named 0, 1, ... or by years, which may equally be a row of losses.
+        start = int(cells[0]) if re.fullmatch("[0-9]{1,4}", cells[0]) else 0
+        counts_up = len(cells) > 1 and cells == [str(start + step) for step in range(len(cells))]
+        if not first[0] and (counts_up or cells == ["0"]):
             return True
         return None if counts_up and not holds_ids else False
     if not holds_ids:
         return True if not any(map(is_value, cells)) or any(map(LABEL_NAME.fullmatch, keys)) else None
     if all(map(_ID_NAME.fullmatch, keys)):
         return True
-    if any(grid[column].iloc[1:].isin(words).any() for column in grid):
+    if any(body[column].isin(words).any() for column in body):
         return False
     if len(words) < len(cells):
         return None

@@ -84,17 +84,18 @@ def _tidy(grid: pd.DataFrame) -> pd.DataFrame:
         raise InputError("the file is empty")
     grid = pd.DataFrame({position: column.str.strip() for position, column in grid.items()})
     filled = grid.ne("").astype(bool)
-    remarks = grid[0].str.match(REMARK).astype(bool) | (
-        grid[0].eq("#").astype(bool) & (filled.sum(axis=1) == 1)
-    )
-    keep = filled.any(axis=1) & ~remarks
+    widths = filled.sum(axis=1)
+    remarks = grid[0].str.match(REMARK).astype(bool) | (grid[0].eq("#").astype(bool) & (widths == 1))
+    # Inside the table, a row with further cells is data that happens to begin with "# ".
+    remarks &= (widths == 1) | ~((widths > 0) & ~remarks).cummax()
+    keep = (widths > 0) & ~remarks
     if not keep.any():
         raise InputError("the file is empty")
     # numpy.savetxt and many edge lists write the header as a comment, right above the numbers.
     first = keep.idxmax()
     if remarks.get(first - 1) and is_value(grid.loc[first, 0]):
         names = [grid.loc[first - 1, 0].removeprefix("#").strip(), *grid.loc[first - 1].iloc[1:]]
-        if filled.loc[first].sum() > 1 and list(map(bool, names)) == filled.loc[first].tolist():
+        if widths[first] > 1 and list(map(bool, names)) == filled.loc[first].tolist():
             grid.loc[first - 1, 0], keep[first - 1] = names[0], True
     grid = grid.loc[keep, filled[keep].any()]
     return grid.set_axis(range(grid.shape[1]), axis=1)

@@ -16,11 +16,12 @@ _NAMED = f"(?:[A-Za-z]{{3,9}},? )?(?:{_DAY}[- /]{_MONTH}|{_MONTH} {_DAY}),?[- /]
 _CLOCK = r"(?:T|,? +)[0-9]{1,2}(?::?[0-9]{2}){0,2}(?:[.,][0-9]+)?(?: ?[AaPp][Mm])?"
 _ZONE = r" ?(?:Z|UTC|GMT|[-+][0-9]{2}(?::?[0-9]{2})?)"
 _DATE = f"(?:{_YEAR_FIRST}|{_ANY_ORDER}|{_NAMED})"
+DATE_PATTERN = f"{_DATE}(?:{_CLOCK}(?:{_ZONE})?)?"
 
 
 def is_date(cells: Cells) -> pd.Series:
     """Which cells spell out a date. pandas accepts more, but fills the gaps with today or ignores a zone."""
-    return cells.matches(f"{_DATE}(?:{_CLOCK}(?:{_ZONE})?)?") & ~cells.matches("[0-9]+")
+    return cells.matches(DATE_PATTERN) & ~cells.matches("[0-9]+")
 
 
 def times(cells: Cells, date_order: str | None, decimal: str | None) -> pd.Series:
