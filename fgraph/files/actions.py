@@ -9,6 +9,7 @@ from fgraph.files.tables import Table
 from fgraph.files.times import is_date
 
 _NOTES = re.compile(r"(note|remark|comment|description)s?")
+_FRACTION = re.compile(r"-?[0-9]*[.,]0*[1-9][0-9]*")
 _ADVICE = "name it as index, or list the actions in columns"
 
 
@@ -38,8 +39,9 @@ def _holds_labels(cells: Cells, position: int) -> bool:
     """Whether one column labels the rounds; an error where it could as well be an action."""
     (name,) = cells.names
     named_as_labels = LABEL_NAME.fullmatch(name_key(name)) is not None
-    numeric = is_number(cells)
-    if not numeric.any():
+    if not named_as_labels and _FRACTION.fullmatch(cells.text.iloc[0]):
+        return False  # the usual case, settled without a pass over the column
+    if not is_number(cells).any():
         # A column of 5% or of yes and no is an action written badly: it must fail as one.
         has_words = position == 0 and cells.matches(r"\pL.*").all() and cells.text.is_unique
         return bool(named_as_labels or has_words or is_date(cells).all())

@@ -90,6 +90,8 @@ def _with_decimal_point(cells: Cells, decimal: str | None) -> pd.Series:
     if bad.any():
         cells.refuse(~is_number(cells), "is not a finite number")
         cells.refuse(bad, f"does not have the decimal mark {decimal!r}; use one mark, or set decimal")
+    if decimal == "." and cells.matches("[-+0-9eE.]*").all():
+        return cells.text
     text = cells.text.str.replace("\u2212", "-", regex=False)
     return text.str.replace(f"[^-+0-9eE{decimal}]", "", regex=True).str.replace(",", ".", regex=False)
 
@@ -112,6 +114,7 @@ def ids(cells: Cells) -> pd.Series:
     """The cells that hold an id: ints if all are whole numbers that no other spelling could merge with."""
     cells = cells.where(~cells.text.isin(["", "-"]))
     cells.refuse(cells.text.isin(_SPREADSHEET_ERRORS), "is a spreadsheet error, not an id")
+    cells.refuse(cells.matches(r"#\s.*"), "could be a comment or an id; remove the row or the '#'")
     if not cells.matches("[ -~]*").all():
         cells.refuse(cells.text.str.contains("\n", regex=False), "runs over several lines; check its quotes")
         # Ids that differ only in how an accent or a digit is encoded are one id.

@@ -3,6 +3,8 @@
 import csv
 import io
 import re
+import warnings
+import zipfile
 from collections import Counter
 from itertools import zip_longest
 from pathlib import Path
@@ -12,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from fgraph.files.sources import InputError, check_rows, content, parsing
+from fgraph.files.sources import InputError, check_rows, check_size, content, parsing
 
 TEXT = pd.StringDtype("pyarrow")
 # Lines about the table: comments, a Markdown fence, and Excel's note of the separator.
@@ -40,6 +42,7 @@ def text_grid(file: Path, separator: str | None, encoding: str, several: bool) -
         delimiter, quote = dialect["delimiter"], dialect["quotechar"]
         if delimiter == " ":
             text = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
+            text = re.sub("(?m)^# ", "#\t", text)  # keeps the comment sign and its first word in one cell
         elif f"{delimiter} {quote}" in text:  # Arrow takes a quote after a space for ordinary text
             text = re.sub(f"{re.escape(delimiter)} +{quote}", delimiter + quote, text)
         widths = Counter(map(len, csv.reader(_sample(text), **dialect)))
@@ -126,18 +129,23 @@ def _split(data: bytes, width: int, dialect: dict[str, Any]) -> pd.DataFrame:
 
 def sheet_grid(file: Path, sheet: str | None) -> pd.DataFrame:
     """The cells of the named sheet, or of the first one that has any."""
-    from python_calamine import CalamineWorkbook
+    import openpyxl
 
-    with parsing("a spreadsheet"):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content(file)))
-        names = [name for name in book.sheet_names if sheet is None or name.casefold() == sheet.casefold()]
-        if not names:
-            raise InputError(f"there is no sheet {sheet!r}; the sheets are {', '.join(book.sheet_names)}")
-        sheets = (book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names)
-        rows = next(filter(None, sheets), [])
-    cells = [[_cell_text(value) for value in row] for row in rows]
-    return pd.DataFrame(cells, index=pd.RangeIndex(1, len(rows) + 1), dtype=TEXT)
+    with parsing("an .xlsx workbook"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
+        stream = io.BytesIO(content(file))
+        check_size(sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
+        book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+        pages = [page for page in book.worksheets if sheet is None or page.title.lower() == sheet.lower()]
+        if not pages:
+            raise InputError(f"there is no sheet {sheet!r}; the sheets are {', '.join(book.sheetnames)}")
+        for page in pages:
+            page.reset_dimensions()  # some writers record too few rows
+            if rows := list(page.values):
+                break
+    columns = {position: list(map(_cell_text, cells)) for position, cells in enumerate(zip_longest(*rows))}
+    return pd.DataFrame(columns, pd.RangeIndex(1, len(rows) + 1), dtype=TEXT)
 
 
 def _cell_text(value: object) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return "" if value is None else str(value)

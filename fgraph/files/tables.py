@@ -13,7 +13,8 @@ from fgraph.files.grids import REMARK, TEXT, sheet_grid, text_grid
 from fgraph.files.headers import header_row, is_value, name_key
 from fgraph.files.sources import InputError, check_rows, check_size, extension, parsing
 
-_SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_SPREADSHEETS = {".xlsx", ".xlsm"}
+_OTHER_SPREADSHEETS = {".xls", ".xlsb", ".ods"}
 _PARQUET = {".parquet", ".pq"}
 _SUMMARY = re.compile(r"(grand )?totals?|sum|average")
 
@@ -62,6 +63,8 @@ def load_table(
     sheet: str | None = None,
 ) -> Table:
     """Read `file`. The `wanted` columns, `holds_ids` and `several` (columns) tell what to expect of it."""
+    if extension(file) in _OTHER_SPREADSHEETS:
+        raise InputError(f"{extension(file)} workbooks are not read; save it as .xlsx or CSV")
     if extension(file) in _PARQUET:
         table = _parquet(file)
     else:

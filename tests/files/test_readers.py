@@ -75,7 +75,12 @@ def test_edges_between_names(write):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("u,v\n1,2\n,3\n", "row 3"), ("u,v,w\n1,2,3\n", "set source"), ("u,v\n1,2\n2,#REF!\n", "row 3.*error")],
+    [
+        ("u,v\n1,2\n,3\n", "row 3"),
+        ("1 2\n# new part\n2 3\n", "row 2.*comment"),
+        ("u,v,w\n1,2,3\n", "set source"),
+        ("u,v\n1,2\n2,#REF!\n", "row 3.*error"),
+    ],
 )
 def test_bad_edges(write, text, message):
     with pytest.raises(ValueError, match=message):

@@ -3,8 +3,8 @@
 import gzip
 import subprocess
 import sys
-import zipfile
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -39,6 +39,7 @@ def file(tmp_path):
         "Exported:,2024-01-31\n" + CLEAN,
         "# one, two, three\n# four\n" + CLEAN,
         "# " + CLEAN,
+        "# " + CLEAN.replace(",", " "),
         "sep=;\n" + CLEAN.replace(",", ";"),
         f"```csv\n{CLEAN}```\n",
     ],
@@ -70,32 +71,18 @@ def test_parquet_keeps_nanoseconds_zones_and_gaps(tmp_path):
 
 
 def test_spreadsheet_with_a_title(tmp_path):
-    rows = [["My report"], [], ["a", "b"], [1, 1.234], [2, 2.345]]
-    sheet = "".join(
-        "<row>"
-        + "".join(
-            f'<c t="inlineStr"><is><t>{cell}</t></is></c>'
-            if isinstance(cell, str)
-            else f"<c><v>{cell}</v></c>"
-            for cell in row
-        )
-        + "</row>"
-        for row in rows
-    )
-    relation = (
-        '<Relationships><Relationship Id="1" Target="{1}" '
-        'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{0}"/></Relationships>'
-    )
-    path = tmp_path / "book.xlsx"
-    with zipfile.ZipFile(path, "w") as book:
-        book.writestr("[Content_Types].xml", "<Types/>")
-        book.writestr("_rels/.rels", relation.format("officeDocument", "xl/workbook.xml"))
-        book.writestr("xl/_rels/workbook.xml.rels", relation.format("worksheet", "worksheets/s.xml"))
-        book.writestr("xl/workbook.xml", '<workbook><sheets><sheet name="Run" r:id="1"/></sheets></workbook>')
-        book.writestr("xl/worksheets/s.xml", f"<worksheet><sheetData>{sheet}</sheetData></worksheet>")
+    book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
+    book.active.title = "Run"
+    for row in [["My report"], [], ["a", "b"], [1, 1.234], [2, 2.345]]:
+        book.active.append(row)
+    book.save(path)
     assert read_table(path).to_dict("list") == {"a": [1, 2], "b": [1.234, 2.345]}
     with pytest.raises(ValueError, match="no sheet 'other'; the sheets are Run"):
         read_table(path, sheet="other")
+    book.active.append([3, "#DIV/0!"])
+    book.save(path)
+    with pytest.raises(ValueError, match="row 6, column 'b': '#DIV/0!'"):
+        read_events(path, "a", "b")
 
 
 def test_columns_are_typed_without_losing_ids(file):
@@ -157,5 +144,5 @@ def test_size_limits(tmp_path, file, monkeypatch):
 
 
 def test_import_loads_no_parser():
-    code = "import sys, fgraph.files; sys.exit(bool({'clevercsv', 'python_calamine'} & set(sys.modules)))"
+    code = "import sys, fgraph.files; sys.exit(bool({'clevercsv', 'openpyxl'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
