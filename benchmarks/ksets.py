@@ -1,0 +1,128 @@
+"""Hedge's k-set marginals and whole replays, against the cps-sampling package, on one core.
+
+    python benchmarks/ksets.py [--data FOLDER]
+
+FOLDER may hold movielens/ratings.csv (GroupLens ml-latest-small), cdn_requests.csv and web_requests.txt.
+Without it, the replays run on the bundled flights. cps-sampling comes with the `benchmarks` extra.
+"""
+
+import os
+
+os.environ["NUMBA_NUM_THREADS"] = "1"  # cps-sampling would use every core, and ours uses one
+
+import argparse
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from cps_sampling import draw_matrix, inclusion_from_matrix
+
+from fgraph import data, ksets
+
+SHARES = (0.1, 0.3)
+
+
+def seconds(call: Callable[[], object], repeats: int) -> float:
+    """The fastest of several calls, after one that compiles."""
+    times = []
+    for _ in range(repeats + 1):
+        started = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - started)
+    return min(times[1:])
+
+
+def moderate_log_weights(items: int) -> np.ndarray:
+    """cps-sampling takes probabilities, so it cannot be given the wide spreads that real traces reach."""
+    return np.random.default_rng(0).normal(size=items)
+
+
+def cps_marginals(log_weights: np.ndarray, k: int) -> np.ndarray:
+    return inclusion_from_matrix(draw_matrix(1 / (1 + np.exp(-log_weights)), k))
+
+
+def cps_seconds(items: int, k: int) -> float:
+    return seconds(partial(cps_marginals, moderate_log_weights(items), k), 10 if items * k < 5e6 else 2)
+
+
+def marginals_row(items: int, k: int) -> dict[str, object]:
+    logs = moderate_log_weights(items)
+    ours, theirs = seconds(partial(ksets.hedge_marginals, logs, k), 50), cps_seconds(items, k)
+    difference = abs(ksets.hedge_marginals(logs, k) - cps_marginals(logs, k)).max()
+    return {
+        "N": items, "k": k, "fgraph ms": 1e3 * ours, "cps ms": 1e3 * theirs,
+        "ratio": round(theirs / ours), "largest difference": f"{difference:.0e}",
+    }  # fmt: skip
+
+
+def replay_row(name: str, requests: pd.Series, share: float) -> dict[str, object]:
+    items = requests.nunique()
+    k = round(share * items)
+    run = partial(ksets.replay, requests, k, seed=0)
+    per_round, theirs = seconds(run, 3) / len(requests), cps_seconds(items, k)
+    tracemalloc.start()
+    run()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return {
+        "trace": name, "T": len(requests), "N": items, "k": k, "us a round": 1e6 * per_round,
+        "cps ms": 1e3 * theirs, "ratio": round(theirs / per_round), "peak MB": peak / 1e6,
+    }  # fmt: skip
+
+
+def hit_rate_row(name: str, requests: pd.Series, share: float) -> dict[str, object]:
+    k = round(share * requests.nunique())
+    policies = ("sage-hedge", "sage-hedge-small-loss", "sage-adahedge", "sage-ftrl", "lru", "lfu")
+    runs = [ksets.replay(requests, k, policy=policy, seed=0) for policy in policies]
+    rates = {run.policy: run.hit_rate for run in runs}
+    return {"trace": name, "k/N": f"{share:g}", "best fixed set": runs[0].best_hit_rate, **rates}
+
+
+def load_traces(folder: Path | None) -> dict[str, pd.Series]:
+    if folder is None:
+        return {"flights": data.flights()["tailnum"].dropna()}
+    traces = {}
+    if (path := folder / "movielens" / "ratings.csv").exists():
+        films = pd.read_csv(path).sort_values("timestamp", kind="stable")["movieId"]
+        traces["movielens"] = films
+        traces["movielens, top 2400"] = films[films.isin(films.value_counts().index[:2400])]
+    if (path := folder / "cdn_requests.csv").exists():
+        traces["cdn"] = pd.read_csv(path)["File_ID"]
+    if (path := folder / "web_requests.txt").exists():
+        traces["web"] = pd.read_csv(path, header=None)[0]
+    if not traces:
+        raise SystemExit(f"{folder} holds none of the traces that --help lists")
+    return traces
+
+
+def show(title: str, rows: list[dict[str, object]]) -> None:
+    print(
+        title,
+        pd.DataFrame(rows).to_string(index=False, float_format="{:.3f}".format),
+        "",
+        sep="\n",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--data", type=Path, metavar="FOLDER", help="a folder of real traces")
+    traces = load_traces(parser.parse_args().data)
+    show("One evaluation of the marginals", [marginals_row(2400, 240), marginals_row(20_000, 2000)])
+    timed = [name for name in traces if name.startswith(("movielens", "flights"))] or list(traces)
+    show(
+        "One round of a SAGE-Hedge replay, sampling included, against one cps-sampling evaluation",
+        [replay_row(name, traces[name], share) for name in timed for share in SHARES],
+    )
+    show("Expected hit rates", [hit_rate_row(*trace, share) for trace in traces.items() for share in SHARES])
+
+
+if __name__ == "__main__":
+    main()
