@@ -27,6 +27,11 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_:#]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
 
 
+def bare_name(name: str) -> str:
+    """A name with its words run together, so that movieId finds Movie Id."""
+    return name_key(name).replace(" ", "")
+
+
 def header_row(grid: pd.DataFrame, names: Sequence[str], header: bool | None, holds_ids: bool) -> int | None:
     """The position of the header among the grid's rows, or None if the data start at once.
 
@@ -36,9 +41,9 @@ def header_row(grid: pd.DataFrame, names: Sequence[str], header: bool | None, ho
         return None
     top = grid.head(TOP_ROWS).to_numpy().tolist()
     # Headerless columns go by their numbers, so a number says nothing about a header.
-    wanted = {name_key(name) for name in names if not name.isdecimal()}
+    wanted = {bare_name(name) for name in names if not name.isdecimal()}
     for position, row in enumerate(top if wanted else []):
-        if wanted <= set(map(name_key, row)):
+        if wanted <= set(map(bare_name, row)):
             return position
     position = _title_rows(top)
     if header or wanted:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fgraph.files.columns import Cells
 from fgraph.files.grids import REMARK, TEXT, sheet_grid, text_grid
-from fgraph.files.headers import header_row, is_value, name_key
+from fgraph.files.headers import bare_name, header_row, is_value, name_key
 from fgraph.files.sources import InputError, check_rows, check_size, extension, parsing
 
 _SPREADSHEETS = {".xlsx", ".xlsm"}
@@ -30,7 +30,7 @@ class Table:
         """Find a column by its name, however cased or spaced; an int is a position from 0."""
         if isinstance(name, int) and 0 <= name < len(self.names):
             return name
-        for key in (str.strip, name_key):
+        for key in (str.strip, name_key, bare_name):
             found = [position for position, own in enumerate(self.names) if key(own) == key(str(name))]
             if len(found) > 1:
                 raise InputError(f"{len(found)} columns are named {name!r}; rename all but one")

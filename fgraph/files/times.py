@@ -27,9 +27,10 @@ def is_date(cells: Cells) -> pd.Series:
 def times(cells: Cells, date_order: str | None, decimal: str | None) -> pd.Series:
     """Numbers or datetimes, whichever most of the cells are. Datetimes with offsets come back in UTC."""
     numeric = is_number(cells)
-    if 2 * numeric.sum() > len(numeric) or numeric.all():
+    dated = ~numeric if numeric.all() else is_date(cells)
+    if numeric.all() or numeric.sum() > dated.sum():
         return numbers(cells, decimal)
-    cells.refuse(~is_date(cells), "is not a date like 2024-01-31 17:30, with an optional offset like +01:00")
+    cells.refuse(~dated, "is not a date like 2024-01-31 17:30, with an optional offset like +01:00")
     zoned = cells.matches(f"{_DATE}{_CLOCK}{_ZONE}")
     if zoned.any():
         cells.refuse(~zoned, "has no time zone, but other times have one")

@@ -81,7 +81,7 @@ def test_offsets_are_applied(column):
         (["2024-01-01 10:00 EST"], "row 2.*offset"),
         (["2024-01-01", "today"], "row 3.*not a date"),
         (["2024-01-01", "17"], "row 3.*not a date"),
-        (["1", "2", "soon"], "row 4.*not a finite number"),
+        (["1", "soon"], "row 3.*not a finite number"),
         (["0.5", "1700000000000000001"], "row 3.*would be rounded"),
     ],
 )

@@ -19,7 +19,7 @@ def write(tmp_path):
 def test_events_keep_row_order_gaps_and_nanoseconds(write):
     t = 1_700_000_000_000_000_001
     path = write(f"Start Time ,END\n{t + 2},{t + 4}\n{t},\n{t}\n{t},never\n")
-    start, end = read_events(path, "start_time", "end")
+    start, end = read_events(path, "startTime", "end")
     assert start.tolist() == [t + 2, t, t, t]
     assert end.tolist() == [t + 4, pd.NA, pd.NA, pd.NA]
 
