@@ -127,8 +127,8 @@ def _split(data: bytes, width: int, dialect: dict[str, Any]) -> pd.DataFrame:
     return pd.concat([grid, others]).sort_index().astype(TEXT).fillna("")
 
 
-def sheet_grid(file: Path, sheet: str | None) -> pd.DataFrame:
-    """The cells of the named sheet, or of the first one that has any."""
+def sheet_grid(file: Path, sheet: str | None, several: bool) -> pd.DataFrame:
+    """The cells of the named sheet, or of the first that is more than a cover note."""
     import openpyxl
 
     with parsing("an .xlsx workbook"), warnings.catch_warnings():
@@ -141,7 +141,8 @@ def sheet_grid(file: Path, sheet: str | None) -> pd.DataFrame:
             raise InputError(f"there is no sheet {sheet!r}; the sheets are {', '.join(book.sheetnames)}")
         for page in pages:
             page.reset_dimensions()  # some writers record too few rows
-            if rows := list(page.values):
+            rows = list(page.values)
+            if len(rows) > 1 and (not several or max(map(len, rows)) > 1):
                 break
     columns = {position: list(map(_cell_text, cells)) for position, cells in enumerate(zip_longest(*rows))}
     return pd.DataFrame(columns, pd.RangeIndex(1, len(rows) + 1), dtype=TEXT)

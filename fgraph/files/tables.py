@@ -69,7 +69,7 @@ def load_table(
         table = _parquet(file)
     else:
         if extension(file) in _SPREADSHEETS:
-            grid, point_is_decimal = sheet_grid(file, sheet), True
+            grid, point_is_decimal = sheet_grid(file, sheet, several), True
         else:
             grid, delimiter = text_grid(file, separator, encoding, several)
             point_is_decimal = delimiter == ","

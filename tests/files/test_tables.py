@@ -70,14 +70,16 @@ def test_parquet_keeps_nanoseconds_zones_and_gaps(tmp_path):
     assert read_table(path)["n"].tolist() == read_trace(path, "n").tolist() == [2**62 + 1, 1]
 
 
-def test_spreadsheet_with_a_title(tmp_path):
+def test_spreadsheet_with_a_cover_and_a_title(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
     book.active.title = "Run"
+    book.create_sheet("Cover", 0).append(["Exported today"])
+    book.active = book["Run"]
     for row in [["My report"], [], ["a", "b"], [1, 1.234], [2, 2.345]]:
         book.active.append(row)
     book.save(path)
     assert read_table(path).to_dict("list") == {"a": [1, 2], "b": [1.234, 2.345]}
-    with pytest.raises(ValueError, match="no sheet 'other'; the sheets are Run"):
+    with pytest.raises(ValueError, match="no sheet 'other'; the sheets are Cover, Run"):
         read_table(path, sheet="other")
     book.active.append([3, "#DIV/0!"])
     book.save(path)
