@@ -58,6 +58,11 @@ def unit_rewards(rewards: Any, dimensions: int) -> Floats:
     return check_range(as_floats(rewards, "rewards", dimensions), "rewards")
 
 
+def column_items(rewards: Any, table: Floats) -> Items:
+    """The ids of a reward table's columns: a DataFrame's labels, or else their number."""
+    return rewards.columns if hasattr(rewards, "columns") else table.shape[1]
+
+
 def as_list(values: Any, name: str, limit: int = MAX_ROUNDS) -> list[Any]:
     """The entries of an ordered, non-empty collection."""
     if isinstance(values, str | bytes | Mapping | AbstractSet) or not isinstance(values, Iterable):

@@ -35,7 +35,7 @@ class FTPL(Policy):
 
 @dataclass(frozen=True)
 class ComponentHedge(Policy):
-    """Multiply the current marginals by exp(rate * reward), and cap them again (Koolen et al. 2010).
+    """Multiply the current marginals by exp(rate * reward), and cap them again.
 
     Regret is at most sqrt(2 G k ln(N / k)) if the best set earns at most G = `budget`, which defaults to the
     most that is possible. Unlike FTRL, it forgets whatever a cap cuts off.

@@ -141,7 +141,7 @@ def _search_coverage(tally: Any, bracket: Optimum, seconds: float) -> Optimum:
     terms = 0
     for reward, count in tally.items():
         row = reward.vector.tobytes()
-        terms += 0 if row in repeats else np.count_nonzero(reward.vector)
+        terms += 0 if row in repeats else int(np.count_nonzero(reward.vector))
         repeats[row] += count
         if terms > MAX_MODEL_TERMS:
             return bracket

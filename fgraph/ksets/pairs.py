@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph._checks import Seed, real_number, whole_number
-from fgraph.ksets._inputs import Catalog, Items, as_list, frozen, number_requests, unit_rewards
+from fgraph.ksets._inputs import Catalog, Items, as_list, column_items, frozen, number_requests, unit_rewards
 from fgraph.ksets.names import resolve
 from fgraph.ksets.optima import Optimum, densest_set
 from fgraph.ksets.policy import Game, Player, Policy, one_hot
@@ -211,5 +211,5 @@ def replay_pair_rewards(
 ) -> PairReplay:
     """`replay_pairs` for a table of rounds by items in [0, 1], where the pair i, j earns r_i r_j."""
     table = unit_rewards(rewards, 2)
-    items = getattr(rewards, "columns", table.shape[1])
+    items = column_items(rewards, table)
     return LivePairs(items, k, policy, rounds=len(table), dense=True, seed=seed)._record(list(table))

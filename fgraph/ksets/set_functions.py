@@ -41,11 +41,14 @@ class SetReward(ABC):
 
     def gains(self, chosen: Ints) -> Floats:
         """What each item adds to `chosen`."""
-        others = np.setdiff1d(np.arange(self.items), chosen, assume_unique=True)
+        others = np.delete(np.arange(self.items), chosen)
         gains = np.zeros(self.items)
-        extended = np.column_stack([np.broadcast_to(chosen, (len(others), len(chosen))), others])
-        gains[others] = self.values(extended) - self.value(chosen)
+        gains[others] = self._extended_values(chosen, others) - self.value(chosen)
         return _checked_gains(gains)
+
+    def _extended_values(self, chosen: Ints, others: Ints) -> Floats:
+        """f of `chosen` with each of `others` in turn."""
+        return self.values(np.column_stack([np.broadcast_to(chosen, (len(others), len(chosen))), others]))
 
     def singles(self) -> Floats:
         """f({i}) for each item."""
@@ -122,6 +125,9 @@ class SumReward(VectorReward):
     def prefix_values(self, order: Ints) -> Floats:
         return np.cumsum(self.vector[order])
 
+    def _extended_values(self, chosen: Ints, others: Ints) -> Floats:
+        return self.value(chosen) + self.vector[others]
+
 
 class MaxReward(VectorReward):
     """The largest r_i in the set.
@@ -165,6 +171,9 @@ class NormReward(VectorReward):
     def prefix_values(self, order: Ints) -> Floats:
         return np.cumsum(self.vector[order] ** self.p) ** (1 / self.p)
 
+    def _extended_values(self, chosen: Ints, others: Ints) -> Floats:
+        return (self.value(chosen) ** self.p + self.vector[others] ** self.p) ** (1 / self.p)
+
 
 class PairwiseReward(VectorReward):
     """The sum of r_i r_j over the pairs i < j in the set. Items help each other, so it is not submodular."""
@@ -174,6 +183,13 @@ class PairwiseReward(VectorReward):
     def values(self, sets: Ints) -> Floats:
         chosen = self.vector[sets]
         return (chosen[:, 1:] * np.cumsum(chosen[:, :-1], axis=1)).sum(axis=1)
+
+    def prefix_values(self, order: Ints) -> Floats:
+        ordered = self.vector[order]
+        return np.cumsum(ordered * (np.cumsum(ordered) - ordered))
+
+    def _extended_values(self, chosen: Ints, others: Ints) -> Floats:
+        return self.value(chosen) + self.vector[chosen].sum() * self.vector[others]
 
 
 def as_set_rewards(functions: Any, items: int | None) -> list[SetReward]:

@@ -36,7 +36,8 @@ class LiveSets:
         self, items: int, k: int, policy: SetPolicy | str = "chain-ftrl", *, rounds: int, seed: Seed = None
     ) -> None:
         self.policy, rule = resolve(policy, SET_POLICIES, SetPolicy)
-        self.player: SetPlayer = rule.start(Game(items, k, rounds, dense=True), np.random.default_rng(seed))
+        game = Game(items, k, whole_number(rounds, "rounds", 1), dense=True)
+        self.player: SetPlayer = rule.start(game, np.random.default_rng(seed))
         self._chosen: Ints | None = None
 
     def predict(self) -> list[int]:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from fgraph._checks import Seed
 from fgraph.ksets._feeds import Feed, RequestFeed, TableFeed
-from fgraph.ksets._inputs import Catalog, Items, frozen, number_requests, unit_rewards
+from fgraph.ksets._inputs import Catalog, Items, column_items, frozen, number_requests, unit_rewards
 from fgraph.ksets.marginals import top_items
 from fgraph.ksets.names import resolve
 from fgraph.ksets.policy import Game, Policy
@@ -62,7 +62,7 @@ def replay_rewards(
     ((0, 2), True)
     """
     table = unit_rewards(rewards, 2)
-    catalog = Catalog(getattr(rewards, "columns", table.shape[1]))
+    catalog = Catalog(column_items(rewards, table))
     feed = TableFeed(Game(len(catalog), k, len(table), dense=True), table)
     return _run(feed, catalog, policy, graph, mixing, seed)
 
