@@ -6,13 +6,15 @@ largest is 0, and may be infinite.
 Hedge's k-set is a row of independent coins of bias sigmoid(log-weight + shift), conditioned on k heads. Any
 shift gives the same law. One that makes about k heads likely keeps every quantity near 1, and leaves only a
 few terms in the Fourier series of the head count.
+
+Floating point is strict here: with reordered sums, equal calls differed in the last bit.
 """
 
 import math
 
 import numpy as np
 
-from fgraph.solvers.kernel import Floats, Ints, kernel, vector_kernel
+from fgraph.solvers.kernel import Floats, Ints, kernel
 
 # A spectrum has a column for each kept root of unity z. Its rows are 1 - Re z, Im z, and the real and
 # imaginary parts of that root's term in the series for P(k heads).
@@ -33,15 +35,15 @@ def allowed_drift(variance: float) -> float:
     return 0.25 + 0.25 * math.sqrt(variance)
 
 
-@vector_kernel
+@kernel
 def _set_biases(weights: Floats, sizes: Ints, scale: float, biases: Floats) -> tuple[float, float]:
-    mean = variance = 0.0
     for g in range(len(weights)):
         odds = weights[g] * scale
-        bias = odds / (1.0 + odds)
-        biases[g] = bias
-        mean += sizes[g] * bias
-        variance += sizes[g] * bias * (1.0 - bias)
+        biases[g] = odds / (1.0 + odds)
+    mean = variance = 0.0
+    for g in range(len(weights)):
+        mean += sizes[g] * biases[g]
+        variance += sizes[g] * biases[g] * (1.0 - biases[g])
     return mean, variance
 
 
@@ -116,7 +118,7 @@ def replace_coin(spectrum: Floats, old: float, new: float) -> None:
         spectrum[REAL, j], spectrum[IMAGINARY, j] = term.real, term.imag
 
 
-@vector_kernel
+@kernel
 def conditioning_factors(biases: Floats, spectrum: Floats, factors: Floats) -> None:
     """Fill in P(the other coins show k - 1 heads) / P(k heads). Times the bias, that is the marginal."""
     chance = spectrum[REAL].sum()

@@ -1,16 +1,17 @@
 """Replays of a whole trace of requests, or a whole table of rewards."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph._checks import Seed
+from fgraph.graphs.base import Graph
 from fgraph.ksets._feeds import Feed, RequestFeed, TableFeed
 from fgraph.ksets._inputs import Catalog, Items, column_items, frozen, number_requests, unit_rewards
 from fgraph.ksets.marginals import top_items
 from fgraph.ksets.names import resolve
+from fgraph.ksets.on_graphs import play_on_graph, round_rows
 from fgraph.ksets.policy import Game, Policy
 from fgraph.ksets.runs import Replay
 
@@ -18,7 +19,7 @@ from fgraph.ksets.runs import Replay
 def replay(
     requests: Iterable[Hashable],
     k: int,
-    graph: Any = None,
+    graph: Graph | None = None,
     policy: Policy | str = "sage-hedge",
     seed: Seed = None,
     *,
@@ -41,13 +42,14 @@ def replay(
     True
     """
     trace, catalog = number_requests(requests, items)
+    trace = trace[round_rows(graph, requests, len(trace), "requests")]
     return _run(RequestFeed(Game(len(catalog), k, len(trace)), trace), catalog, policy, graph, mixing, seed)
 
 
 def replay_rewards(
     rewards: ArrayLike,
     k: int,
-    graph: Any = None,
+    graph: Graph | None = None,
     policy: Policy | str = "sage-hedge",
     seed: Seed = None,
     *,
@@ -62,20 +64,19 @@ def replay_rewards(
     ((0, 2), True)
     """
     table = unit_rewards(rewards, 2)
+    table = table[round_rows(graph, rewards, len(table), "rewards")]
     catalog = Catalog(column_items(rewards, table))
     feed = TableFeed(Game(len(catalog), k, len(table), dense=True), table)
     return _run(feed, catalog, policy, graph, mixing, seed)
 
 
 def _run(
-    feed: Feed, catalog: Catalog, policy: Policy | str, graph: Any, mixing: str | None, seed: Seed
+    feed: Feed, catalog: Catalog, policy: Policy | str, graph: Graph | None, mixing: str | None, seed: Seed
 ) -> Replay:
     name, rule = resolve(policy)
     game, rng = feed.game, np.random.default_rng(seed)
     link, sampled = None, False
     if graph is not None:
-        from fgraph.ksets.on_graphs import play_on_graph
-
         (expected, drawn), guarantee = play_on_graph(feed, graph, rule.base_learner(game), mixing, rng)
     elif mixing is not None:
         raise ValueError("mixing applies only with a feedback graph")
