@@ -23,6 +23,11 @@ class Progress:
     def expired(self) -> bool:
         return time.monotonic() >= self._deadline
 
+    @property
+    def remaining(self) -> float | None:
+        """Seconds until the time limit, or None if there is none."""
+        return None if self._deadline == math.inf else max(self._deadline - time.monotonic(), 0.0)
+
     def tick(self, steps: int = 1, note: str | None = None) -> None:
         self._steps += steps
         if self._bar is None:

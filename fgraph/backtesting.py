@@ -1,0 +1,100 @@
+"""Several learners and baselines on one graph and one table of losses."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fgraph.graphs.base import Graph, check_graph
+from fgraph.learners.direct import VisibleHedge
+from fgraph.learners.flow import FlowHedge
+from fgraph.learners.hedge import AdaHedge, Hedge
+from fgraph.learners.learner import Learner, check_learner
+from fgraph.learners.losses import LossRange, round_table
+from fgraph.learners.order import OrderHedge
+from fgraph.learners.pooled import GuardedHedge, PooledHedge
+from fgraph.learners.run import Run, play, regret_curve
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BASELINES = {"uniform": VisibleHedge(0), "follow the leader": VisibleHedge(math.inf)}
+HINDSIGHT = "best expert in hindsight"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Backtest:
+    """`runs` by name. `table` has a row for each, and `curves` a column of regret after every round."""
+
+    runs: dict[str, Run]
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = pd.DataFrame([run.summary() for run in self.runs.values()], pd.Index(list(self.runs), name="learner"))
+        return rows[["loss", "regret", "guarantee"]].astype(float)
+
+    @property
+    def curves(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        curves = pd.DataFrame({name: run.curve for name, run in self.runs.items()})
+        return curves.set_axis(pd.RangeIndex(1, len(curves) + 1, name="rounds played"))
+
+    def __repr__(self) -> str:
+        return repr(self.table)
+
+    def _repr_html_(self) -> str:
+        return str(self.table.to_html())
+
+
+def backtest(
+    graph: Graph,
+    losses: ArrayLike,
+    learners: Mapping[str, Learner] | Sequence[Learner] | None = None,
+    *,
+    loss_range: LossRange = (0, 1),
+) -> Backtest:
+    """Play each learner, then uniform weights, follow the (visible) leader and the best expert in hindsight.
+
+    By default the learners are the ones that suit the graph, in their fixed and tuning-free forms.
+
+    >>> import fgraph as fg
+    >>> backtest(fg.delayed(100, 4), [[0, 1]] * 100).table.regret["uniform"].item()
+    50.0
+    """
+    named = _named(suitable_learners(check_graph(graph), loss_range) if learners is None else learners)
+    runs = {name: play(graph, losses, each, loss_range=loss_range) for name, each in (named | BASELINES).items()}
+    uniform, values = runs["uniform"], round_table(graph, losses, "losses").values
+    best = int(uniform.totals.argmin())
+    plays = np.broadcast_to(np.arange(values.shape[1]) == best, values.shape).astype(float)
+    totals, curve = regret_curve(graph, values[:, best], values)
+    hindsight = Run(
+        HINDSIGHT, plays, values[:, best].copy(), totals, curve, None, None, uniform.rounds, uniform.actions
+    )
+    return Backtest(runs | {HINDSIGHT: hindsight})
+
+
+def suitable_learners(graph: Graph, loss_range: LossRange) -> list[Learner]:
+    """They share one solution of the upper-bound program."""
+    bases = [AdaHedge()] if loss_range is None else [Hedge(), AdaHedge()]
+    if not graph.is_transitive:
+        basis = OrderHedge().prepare(graph).basis
+        return [OrderHedge(base, basis=basis) for base in bases]
+    cover = FlowHedge().prepare(graph).cover
+    adaptive = [GuardedHedge(bases[0], cover=cover), PooledHedge()] if graph.kind == "arrival" else []
+    return [*adaptive, *(FlowHedge(base, cover=cover) for base in bases)]
+
+
+def _named(learners: Mapping[str, Learner] | Sequence[Learner]) -> dict[str, Learner]:
+    pairs = learners.items() if isinstance(learners, Mapping) else [(str(each), each) for each in learners]
+    named = {name: check_learner(each) for name, each in pairs}
+    if len(named) < len(learners) or named.keys() & {*BASELINES, HINDSIGHT}:
+        raise ValueError("two learners or baselines have the same name; pass a dict with distinct names")
+    if any(each.picks != 1 for each in named.values()):
+        raise ValueError("a backtest compares learners that play one action")
+    return named

@@ -1,0 +1,172 @@
+"""Graphs given edge by edge, and the recognition of any structure that they have."""
+
+import numbers
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from fgraph.graphs.base import Graph, check_edge_count, check_rounds
+from fgraph.graphs.general import GeneralGraph
+from fgraph.graphs.transitive import TransitiveGraph, arrival_graph, graph_of_network, graph_of_times
+from fgraph.graphs.window import WindowGraph
+from fgraph.solvers import dag
+from fgraph.solvers.ragged import Lists
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Labels = Sequence[Hashable] | None
+
+
+def from_networkx(digraph: "nx.DiGraph") -> Graph:
+    """The edges as given, cycles included: s -> t means that t sees s.
+
+    >>> import networkx as nx
+    >>> from_networkx(nx.DiGraph([(0, 1), (1, 2), (0, 2)])).is_transitive
+    True
+    """
+    return recognise(*_labelled_lists(_predecessors(digraph)))
+
+
+def transitive(dag: "nx.DiGraph") -> TransitiveGraph:
+    """The closure of a DAG: t sees s when a path leads from s to t. The closure's edges are never listed.
+
+    >>> import networkx as nx
+    >>> transitive(nx.DiGraph([(0, 1), (1, 2)])).visible(2)
+    array([0, 1])
+    """
+    return closure_of(*_labelled_lists(_predecessors(dag)))
+
+
+def from_visible(sets: Sequence[Iterable[int]] | Mapping[Any, Iterable[Hashable]]) -> Graph:
+    """Round t sees sets[t]. A mapping's keys are the labels of the rounds.
+
+    >>> from_visible([[1], [2], [0]]).is_acyclic
+    False
+    """
+    if isinstance(sets, str) or not isinstance(sets, Sequence | Mapping):
+        raise TypeError(f"from_visible takes a list or dict of visible sets, not {type(sets).__name__}")
+    check_rounds(len(sets))
+    pairs = sets.items() if isinstance(sets, Mapping) else enumerate(sets)
+    lists, labels = _labelled_lists({label: dict.fromkeys(seen) for label, seen in pairs})
+    return recognise(lists, labels if isinstance(sets, Mapping) else None)
+
+
+def from_adjacency(matrix: Any) -> Graph:
+    """A square 0/1 matrix, dense or sparse, in networkx's convention: [s, t] is 1 when t sees s."""
+    return recognise(*_matrix_lists(matrix, transpose=True))
+
+
+def from_mask(mask: Any) -> Graph:
+    """An attention mask: [t, s] is true when t may attend to s. The diagonal is ignored, because a round
+    never sees its own loss.
+
+    >>> from_mask(np.tril(np.ones((4, 4), bool))).kind
+    'arrival'
+    """
+    lists, labels = _matrix_lists(mask, transpose=False)
+    owners = lists.owners
+    others = lists.members != owners
+    return recognise(Lists.sized(lists.members[others], np.bincount(owners[others], minlength=len(lists))), labels)
+
+
+def recognise(sees: Lists, labels: Labels = None) -> Graph:
+    """The most structured class that stores the graph in which t sees the distinct rounds sees[t]."""
+    rounds, viewers, counts = len(sees), sees.owners, sees.sizes
+    _refuse_self_loops(sees, labels)
+    # If the visible sets are nested, their sizes are a clock.
+    first_seen = np.full(rounds, rounds, counts.dtype)
+    np.minimum.at(first_seen, sees.members, counts[viewers])
+    if (first_seen > counts).all():
+        nested = graph_of_times(counts, first_seen, labels)
+        if np.array_equal(nested.visible_sum(np.ones(rounds)), counts):
+            return nested
+    order, cycle = dag.topological_order(sees)
+    if not len(cycle) and (hasse := dag.covering_edges(dag.ranked(sees, order))) is not None:
+        return graph_of_network(dag.network_of(hasse, order), labels)
+    lags = viewers - sees.members
+    sliding = window_graph(rounds, max(int(lags.max()), 0), max(-int(lags.min()), 0), labels)
+    if np.array_equal(sliding.visible_sum(np.ones(rounds)), counts):
+        return sliding
+    return GeneralGraph(dag.ranked(sees, np.arange(rounds)), labels=labels)
+
+
+def closure_of(parents: Lists, labels: Labels = None) -> TransitiveGraph:
+    _refuse_self_loops(parents, labels)
+    order, cycle = dag.topological_order(parents)
+    if len(cycle):
+        names = [repr((labels or range(len(parents)))[t]) for t in [*cycle[:8].tolist(), int(cycle[0])]]
+        if len(cycle) > 8:
+            names.insert(-1, "...")
+        raise ValueError(f"the graph has a cycle, {' -> '.join(names)}; from_networkx accepts cycles")
+    return graph_of_network(dag.network_of(dag.ranked(parents, order), order), labels)
+
+
+def window_graph(rounds: int, before: int, after: int, labels: Labels = None) -> Graph:
+    """A window, unless it is so narrow or so wide that it is an arrival graph."""
+    if min(before, after) or 0 < before + after < rounds - 1:
+        return WindowGraph(rounds, before, after, labels=labels)
+    turn = np.arange(rounds)[:: -1 if after else 1]
+    return arrival_graph(turn, turn + 1 if before + after else np.full(rounds, rounds), labels)
+
+
+def _refuse_self_loops(sees: Lists, labels: Labels) -> None:
+    loops = sees.members[sees.members == sees.owners]
+    if len(loops):
+        name = (labels or range(len(sees)))[int(loops[0])]
+        raise ValueError(f"round {name!r} has a self loop, but no round may see its own loss")
+
+
+def _predecessors(digraph: Any) -> Mapping[Hashable, Any]:
+    import networkx as nx
+
+    if not isinstance(digraph, nx.DiGraph):
+        hint = "; use to_directed() if both ends of an edge see each other" if isinstance(digraph, nx.Graph) else ""
+        raise TypeError(f"expected a directed networkx graph, not {type(digraph).__name__}{hint}")
+    check_rounds(len(digraph))
+    return digraph._pred  # the public view wraps every row, which is several times slower
+
+
+def _labelled_lists(sees: Mapping[Hashable, Any]) -> tuple[Lists, Sequence[Hashable]]:
+    labels: Sequence[Hashable] = tuple(sees)
+    integral = all(issubclass(kind, numbers.Integral) and kind is not bool for kind in set(map(type, labels)))
+    if integral and set(labels) == set(range(len(labels))):
+        labels = range(len(labels))
+    rows = list(map(sees.__getitem__, labels))
+    sizes = np.fromiter(map(len, rows), np.int64, len(rows))
+    check_edge_count(sizes.sum())
+    number = dict(zip(labels, range(len(labels)), strict=True))
+    try:
+        members = np.fromiter(map(number.__getitem__, chain.from_iterable(rows)), np.int32, sizes.sum())
+    except KeyError as unknown:
+        raise ValueError(f"{unknown} is listed as visible, but it is not one of the rounds") from None
+    return Lists.sized(members, sizes), labels
+
+
+def _matrix_lists(matrix: Any, transpose: bool) -> tuple[Lists, Labels]:
+    labels = None
+    if hasattr(matrix, "columns") and set(matrix.index) == set(matrix.columns):
+        labels, matrix = tuple(matrix.index), matrix[matrix.index]
+    entries: Any = matrix if sparse.issparse(matrix) else np.asarray(matrix)
+    if entries.ndim != 2 or entries.shape[0] != entries.shape[1]:
+        raise ValueError(f"the matrix must be square, and its shape is {entries.shape}")
+    if entries.dtype.kind not in "biuf":
+        raise TypeError(f"the matrix must hold booleans or 0 and 1, not {entries.dtype.name} values")
+    check_rounds(entries.shape[0])
+    if sparse.issparse(entries):
+        check_edge_count(entries.nnz)
+    else:
+        check_edge_count(entries.size / 8)
+        check_edge_count(np.count_nonzero(entries))
+    rows = sparse.csr_array(entries.T if transpose else entries, copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    if (rows.data != 1).any():
+        raise ValueError(
+            f"the matrix must hold only 0 and 1, and it holds {rows.data[rows.data != 1][0]}; "
+            "for an additive mask of 0 and -inf, pass mask == 0"
+        )
+    return Lists.sized(rows.indices, np.diff(rows.indptr)), labels

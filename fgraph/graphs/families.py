@@ -1,0 +1,143 @@
+"""The standard families of feedback graphs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fgraph._checks import Seed, real_number, whole_number
+from fgraph.graphs.base import Graph, check_edge_count, check_rounds
+from fgraph.graphs.edges import closure_of, recognise, window_graph
+from fgraph.graphs.general import check_general_rounds
+from fgraph.graphs.transitive import ArrivalGraph, TransitiveGraph, arrival_graph
+from fgraph.solvers.kernel import Floats
+from fgraph.solvers.ragged import Lists
+
+
+def delayed(rounds: int, delay: float | ArrayLike) -> ArrivalGraph:
+    """Loss s is first seen at round s + delay + 1. Give one delay, or one per round; inf means never.
+
+    >>> delayed(6, 2).visible(4)
+    array([0, 1])
+    """
+    rounds = check_rounds(rounds)
+    delays = _whole_numbers(delay, "delay", 0)
+    if delays.ndim and len(delays) != rounds:
+        raise ValueError(f"{len(delays):,} delays were given for {rounds:,} rounds")
+    turn = np.arange(rounds)
+    return arrival_graph(turn, np.minimum(turn + delays + 1, rounds).astype(np.int32))
+
+
+def batched(rounds: int, size: int | ArrayLike) -> ArrivalGraph:
+    """A round sees all earlier batches. Give one size (the last batch may be short) or the list of sizes.
+
+    >>> batched(6, [1, 3, 2]).visible(4)
+    array([0, 1, 2, 3])
+    """
+    rounds = check_rounds(rounds)
+    sizes = _whole_numbers(size, "batch size", 1)
+    if sizes.ndim and sizes.sum() != rounds:
+        raise ValueError(f"the batch sizes add up to {sizes.sum():,.0f}, not to the {rounds:,} rounds")
+    turn = np.arange(rounds)
+    if sizes.ndim:
+        return arrival_graph(turn, np.repeat(np.cumsum(sizes).astype(np.int32), sizes.astype(np.int32)))
+    width = int(min(sizes, rounds))
+    return arrival_graph(turn, np.minimum((turn // width + 1) * width, rounds))
+
+
+def bounded_recall(rounds: int, memory: int) -> Graph:
+    """Round t sees t - memory .. t - 1.
+
+    >>> bounded_recall(6, 2).visible(4)
+    array([2, 3])
+    """
+    return window(rounds, whole_number(memory, "memory"), 0)
+
+
+def window(rounds: int, before: int, after: int | None = None) -> Graph:
+    """Round t sees t - before .. t + after, without itself. By default the window is symmetric.
+
+    >>> window(6, 1).visible(4)
+    array([3, 5])
+    """
+    rounds, before = check_rounds(rounds), whole_number(before, "before")
+    after = before if after is None else whole_number(after, "after")
+    return window_graph(rounds, min(before, rounds - 1), min(after, rounds - 1))
+
+
+def longformer(
+    rounds: int, radius: int, global_rounds: Iterable[int] = (), *, dilation: int = 1, causal: bool = False
+) -> Graph:
+    """A Longformer attention pattern: `radius` neighbours on each side, `dilation` apart, and global rounds
+    that see and are seen by all. With `causal`, no round sees a later one.
+
+    >>> longformer(8, 1, [0]).visible(4)
+    array([0, 3, 5])
+    """
+    rounds, radius = check_rounds(rounds), whole_number(radius, "radius")
+    dilation = whole_number(dilation, "dilation", 1)
+    hubs = [whole_number(t, "a global round", 0, rounds - 1) for t in global_rounds]
+    if not hubs and dilation == 1:
+        return window(rounds, radius, 0 if causal else radius)
+    check_general_rounds(rounds)
+    lags = np.arange(dilation, min(radius * dilation + 1, rounds), dilation)
+    check_edge_count((2 - causal) * ((rounds - lags).sum() + len(hubs) * (rounds - len(hubs))))
+    is_hub = np.isin(np.arange(rounds), hubs)
+    rows = []
+    for t in range(rounds):
+        sees = is_hub | is_hub[t]
+        sees[t - lags[lags <= t]] = sees[t + lags[t + lags < rounds]] = True
+        sees[t : None if causal else t + 1] = False
+        rows.append(np.flatnonzero(sees))
+    return recognise(Lists.of(rows))
+
+
+def random_dag(rounds: int, density: float = 0.5, seed: Seed = None, *, reach: int | None = None) -> Graph:
+    """Round t sees each earlier round, or each of the last `reach`, independently with chance `density`."""
+    check_general_rounds(check_rounds(rounds))
+    return recognise(_random_parents(rounds, density, seed, reach))
+
+
+def random_partial_order(
+    rounds: int, density: float = 0.5, seed: Seed = None, *, reach: int | None = None
+) -> TransitiveGraph:
+    """The closure of `random_dag` with the same arguments."""
+    return closure_of(_random_parents(rounds, density, seed, reach))
+
+
+def _random_parents(rounds: int, density: float, seed: Seed, reach: int | None) -> Lists:
+    rounds, density = check_rounds(rounds), real_number(density, "density", 0, 1)
+    reach = rounds if reach is None else min(whole_number(reach, "reach"), rounds)
+    candidates = np.minimum(np.arange(rounds), reach)
+    last = np.cumsum(candidates)
+    check_edge_count(density * last[-1])
+    rng = np.random.default_rng(seed)
+    # Geometric gaps between the chosen pairs cost one draw per edge rather than one per pair.
+    chosen = [np.array([-1])]
+    while density and chosen[-1][-1] < last[-1]:
+        gaps = np.minimum(rng.geometric(density, int(density * last[-1] / 4) + 16), last[-1] + 1)
+        chosen.append(chosen[-1][-1] + np.cumsum(gaps))
+    pairs = np.concatenate(chosen)[1:]
+    pairs = pairs[pairs < last[-1]]
+    child = np.searchsorted(last, pairs, "right")
+    return Lists.sized(child - (last[child] - pairs), np.bincount(child, minlength=rounds))
+
+
+def _whole_numbers(values: Any, name: str, minimum: int) -> Floats:
+    """One number or a vector of them, each whole or infinite."""
+    if hasattr(values, "__len__") and getattr(values, "ndim", 1):
+        check_rounds(max(len(values), 1))
+    numbers = np.asarray(values)
+    if numbers.dtype.kind not in "iuf":
+        raise TypeError(f"a {name} must be a number, and this holds {numbers.dtype.name} values")
+    if numbers.ndim > 1:
+        raise ValueError(f"give one {name} or a list of them, not an array of shape {numbers.shape}")
+    numbers = numbers.astype(float)
+    wrong = ~((numbers >= minimum) & (numbers == np.floor(numbers)))
+    if wrong.any():
+        place = f" at position {wrong.argmax()}" if numbers.ndim else ""
+        value = numbers.flat[wrong.argmax()]
+        problem = "NaN" if np.isnan(value) else "negative" if value < 0 else "fractional" if value else "zero"
+        raise ValueError(f"the {name}{place} is {problem} ({value:g}); it must be a whole number >= {minimum}")
+    return numbers

@@ -1,0 +1,79 @@
+"""Sliding windows: bounded recall and its two-sided form, stored as three numbers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fgraph._checks import whole_number
+from fgraph.graphs.base import Graph, check_edge_count, check_rounds
+from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.ragged import Lists
+from fgraph.solvers.windows import neighbour_sums
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WindowGraph(Graph):
+    """Round t sees t - before .. t + after, without itself. The maximal orders are runs of `span` rounds."""
+
+    rounds: int
+    before: int
+    after: int
+
+    def __post_init__(self) -> None:
+        check_rounds(self.rounds)
+        whole_number(self.before, "before", 0, self.rounds - 1)
+        whole_number(self.after, "after", 0, self.rounds - 1)
+        super().__post_init__()
+
+    def __len__(self) -> int:
+        return self.rounds
+
+    @property
+    def kind(self) -> str:
+        return "window"
+
+    @property
+    def span(self) -> int:
+        return max(self.before, self.after) + 1
+
+    @property
+    def playing_order(self) -> Ints | None:
+        if self.before and self.after:
+            return None
+        return np.arange(self.rounds)[:: -1 if self.after else 1]
+
+    def runs(self, first: Ints) -> Lists:
+        """The maximal orders that cover first[i] .. first[i] + span - 1."""
+        steps = np.arange(self.span, dtype=np.int32)[:: 1 if self.before >= self.after else -1]
+        return Lists.sized((first.astype(np.int32)[:, None] + steps).ravel(), np.full(len(first), self.span))
+
+    def _visible_lists(self, rounds: Ints) -> Lists:
+        first = np.maximum(rounds - self.before, 0)
+        counts = np.minimum(rounds + self.after, self.rounds - 1) - first
+        check_edge_count(counts.sum())
+        lists = Lists.ranges(first, counts)
+        return Lists(lists.members + (lists.members >= np.repeat(rounds, counts)), lists.offsets)
+
+    def are_orders(self, orders: Lists) -> bool:
+        return _fit(orders.members, orders.offsets, self.before, self.after, np.full(self.rounds, -1, np.int32))
+
+    def visible_sum(self, values: Floats) -> Floats:
+        return neighbour_sums(values, self.before, self.after)
+
+    def viewer_sum(self, values: Floats) -> Floats:
+        return neighbour_sums(values, self.after, self.before)
+
+    def _structure(self) -> tuple[Any, ...]:
+        return self.rounds, self.before, self.after
+
+
+@kernel
+def _fit(members: Ints, offsets: Ints, before: int, after: int, last_order: Ints) -> bool:
+    for order in range(len(offsets) - 1):
+        lowest, highest = len(last_order), -1
+        for t in members[offsets[order] : offsets[order + 1]]:
+            if lowest < t - before or highest > t + after or last_order[t] == order:
+                return False
+            lowest, highest, last_order[t] = min(lowest, t), max(highest, t), order
+    return True

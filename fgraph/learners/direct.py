@@ -1,0 +1,104 @@
+"""Learners whose play is a direct function of the visible losses: the baselines, and the minimax strategy."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from fgraph._checks import real_number
+from fgraph.graphs.base import Graph
+from fgraph.learners.learner import Learner, Replay, Stepper
+from fgraph.programs.minimax import MinimaxRegret, minimax_regret
+from fgraph.solvers.kernel import Floats
+
+
+class DirectLearner(Learner):
+    @abstractmethod
+    def respond(self, t: int, visible: Floats) -> Floats:
+        """Round t's play, from the losses of the rounds that it sees, a row each."""
+
+    def stepper(self, graph: Graph, actions: int) -> Stepper:
+        return _DirectStepper(self, graph, actions)
+
+    def replay(self, graph: Graph, losses: Floats) -> Replay:
+        plays = np.array([self.respond(t, losses[graph.visible(t)]) for t in range(len(graph))])
+        return Replay(plays, self._covered(graph, losses))
+
+
+@dataclass(frozen=True)
+class VisibleHedge(DirectLearner):
+    """The naive baseline: Hedge at a fixed `rate` on the sum of the visible losses.
+
+    It has no guarantee: with bounded recall its regret can be linear (Lemma 2). The rate 0 plays uniformly,
+    and the rate inf follows the leader.
+    """
+
+    rate: float
+
+    def __post_init__(self) -> None:
+        if self.rate != math.inf:
+            real_number(self.rate, "rate")
+
+    @property
+    def scale_free(self) -> bool:
+        return self.rate in (0, math.inf)
+
+    def respond(self, t: int, visible: Floats) -> Floats:
+        return self._weigh(visible.sum(axis=0))
+
+    def replay(self, graph: Graph, losses: Floats) -> Replay:
+        return Replay(self._weigh(graph.visible_sum(losses)), None)
+
+    def _weigh(self, totals: Floats) -> Floats:
+        behind = totals - totals.min(axis=-1, keepdims=True)
+        # Leaders tie up to rounding, so that the order of summation does not pick one.
+        leads = behind <= 1e-12 * np.abs(totals)
+        weights = leads.astype(float) if self.rate == math.inf else np.exp(-self.rate * behind)
+        return weights / weights.sum(axis=-1, keepdims=True)
+
+    def __str__(self) -> str:
+        return f"VisibleHedge({self.rate:g})"
+
+
+@dataclass(frozen=True)
+class MinimaxLearner(DirectLearner):
+    """The optimal strategy for two actions on a small graph, from `minimax_regret`.
+
+    On losses that are not (X, 1 - X) it plays its mean over independent X_s of mean (1 + l_s0 - l_s1) / 2.
+    """
+
+    solution: MinimaxRegret | None = field(default=None, repr=False)
+
+    def prepare(self, graph: Graph) -> "MinimaxLearner":
+        if self.solution is None:
+            return replace(self, solution=minimax_regret(graph))
+        if not self.solution.graph.stored_like(graph):
+            raise ValueError("this minimax strategy belongs to another graph")
+        return self
+
+    def guarantee(self, graph: Graph, actions: int) -> float:
+        if actions != 2:
+            raise ValueError(f"the minimax strategy is for two actions, not {actions}")
+        solution = self.prepare(graph).solution
+        assert solution is not None
+        return solution.upper
+
+    def respond(self, t: int, visible: Floats) -> Floats:
+        assert self.solution is not None
+        self.guarantee(self.solution.graph, visible.shape[1])
+        table = self.solution.table(t)
+        for chance in (1 + visible[:, 0] - visible[:, 1]) / 2:
+            table = (1 - chance) * table[0::2] + chance * table[1::2]
+        return np.array([table[0], 1 - table[0]])
+
+
+class _DirectStepper(Stepper):
+    def __init__(self, learner: DirectLearner, graph: Graph, actions: int) -> None:
+        self._learner, self._graph, self._losses = learner, graph, np.zeros((len(graph), actions))
+
+    def predict(self, t: int) -> Floats:
+        return self._learner.respond(t, self._losses[self._graph.visible(t)])
+
+    def observe(self, t: int, loss: Floats) -> None:
+        self._losses[t] = loss

@@ -1,0 +1,98 @@
+"""The interface of learners on a feedback graph."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from fgraph.graphs.base import Graph
+from fgraph.learners.base import BaseLearner
+from fgraph.solvers.kernel import Floats
+
+
+class Replay(NamedTuple):
+    """`guarantee` is in the units of the losses given. `switched_at` is the first round after a guard tripped."""
+
+    plays: Floats
+    guarantee: float | None
+    switched_at: int | None = None
+
+
+class Stepper(ABC):
+    """A learner in mid-run. Its caller plays a round only after observing all that the round sees."""
+
+    @abstractmethod
+    def predict(self, t: int) -> Floats: ...
+
+    @abstractmethod
+    def observe(self, t: int, loss: Floats) -> None:
+        """Take the loss of a round that was played. The stepper may keep `loss`."""
+
+    def reach(self, node: int) -> None:  # noqa: B027
+        """On a transitive graph: every loss that leads to this node of the network has now been observed."""
+
+
+class Learner(ABC):
+    """An immutable description of how to play. Except for `prepare`, the methods need a prepared learner, and
+    they take losses in [0, 1] unless the learner is `scale_free`."""
+
+    @property
+    def picks(self) -> int:
+        """What each play sums to."""
+        return 1
+
+    @property
+    def scale_free(self) -> bool:
+        """Whether it works without a loss range."""
+        return False
+
+    def prepare(self, graph: Graph) -> "Learner":
+        """The learner with all that it must solve for this graph, for use in many runs."""
+        return self
+
+    def guarantee(self, graph: Graph, actions: int) -> float | None:
+        """A bound, known in advance, on its regret against any losses in [0, 1]; None if there is none."""
+        return None
+
+    @abstractmethod
+    def stepper(self, graph: Graph, actions: int) -> Stepper: ...
+
+    @abstractmethod
+    def replay(self, graph: Graph, losses: Floats) -> Replay:
+        """Play a whole table of losses."""
+
+    def __str__(self) -> str:
+        base = getattr(self, "base", None)
+        return type(self).__name__ + ("" if base is None or type(base).__name__ == "Hedge" else f"({base!r})")
+
+    def _covered(self, graph: Graph, losses: Floats) -> float | None:
+        """The guarantee for these losses: a scale-free learner's shrinks or grows with their spread."""
+        guarantee = self.guarantee(graph, losses.shape[1])
+        if guarantee is None or not self.scale_free:
+            return guarantee
+        return guarantee * float(np.ptp(losses, axis=1).max())
+
+
+class BuiltOnBase(Learner):
+    """A learner that runs many copies of `base`, and has its properties."""
+
+    base: BaseLearner
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.base, BaseLearner):
+            raise TypeError(f"base must be a base learner such as Hedge() or AdaHedge(), not {self.base!r}")
+
+    @property
+    def picks(self) -> int:
+        return self.base.picks
+
+    @property
+    def scale_free(self) -> bool:
+        return self.base.scale_free
+
+
+def check_learner(learner: object) -> Learner:
+    if not isinstance(learner, Learner):
+        hint = f"; did you mean {learner.__name__}()?" if isinstance(learner, type) else ""
+        raise TypeError(f"expected a learner such as OrderHedge(), not {learner!r}{hint}")
+    return learner

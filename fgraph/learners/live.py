@@ -1,0 +1,203 @@
+"""Learners for a running system: ask for a play now, and report its loss whenever it comes."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fgraph.graphs.base import Graph, check_graph
+from fgraph.learners.learner import Learner
+from fgraph.learners.losses import LossRange, Scale, action_count, check_actions
+from fgraph.learners.pooled import Pool, PooledHedge
+from fgraph.learners.run import chosen_learner
+from fgraph.learners.stream import Gate
+from fgraph.solvers import exponential
+from fgraph.solvers.kernel import Floats
+
+
+class LiveHedge:
+    """`PooledHedge` without a graph or a horizon. Feedback may be late, out of order, or never come.
+
+    `actions` is a number or a list of names. A step costs O(K), and memory grows only with the pending rounds.
+    A call that raises changes nothing. Regret on the observed rounds is at most `guarantee`.
+
+    >>> live = LiveHedge(actions=2)
+    >>> live.predict("monday"), live.predict("tuesday")
+    (array([0.5, 0.5]), array([0.5, 0.5]))
+    >>> live.observe("tuesday", [0, 1])
+    >>> live.predict("wednesday").round(2), live.pending
+    (array([0.8, 0.2]), ['monday', 'wednesday'])
+    """
+
+    def __init__(self, actions: int | Sequence[Hashable], *, loss_range: LossRange = (0, 1)) -> None:
+        self.actions = check_actions(actions)
+        self._scale = Scale.of(loss_range, PooledHedge())
+        self._pool = Pool.empty(action_count(self.actions))
+        self._pending: dict[Hashable, Floats] = {}
+
+    def predict(self, id: Hashable) -> Floats:
+        """The play for a new round, which is pending until `observe` or `drop`."""
+        if id in self._pending:
+            raise ValueError(f"round {id!r} is already pending; observe or drop it before its id is used again")
+        if id != id:
+            raise ValueError(f"{id!r} cannot be an id, because it does not equal itself")
+        self._pending[id] = self._pool.play.copy()
+        return self._pool.play.copy()
+
+    def observe(self, id: Hashable, loss: ArrayLike) -> None:
+        """Report every action's loss in a pending round."""
+        played, vector = self._played(id), self._scale.vector(loss, self.actions)
+        exponential.pool(*self._pool, vector, played)
+        del self._pending[id]
+
+    def drop(self, *ids: Hashable) -> None:
+        """Forget pending rounds whose loss will never come."""
+        for id in ids:
+            self._played(id)
+        for id in ids:
+            self._pending.pop(id, None)
+
+    def _played(self, id: Hashable) -> Floats:
+        if id not in self._pending:
+            raise ValueError(f"round {id!r} is not pending: it was never predicted, or already observed or dropped")
+        return self._pending[id]
+
+    @property
+    def pending(self) -> list[Hashable]:
+        """The ids that await a loss, oldest first."""
+        return list(self._pending)
+
+    @property
+    def weights(self) -> Floats:
+        """What the next round would play."""
+        return self._pool.play.copy()
+
+    @property
+    def regret(self) -> float:
+        """Regret on the observed rounds."""
+        return float(self._pool.scalars[exponential.REGRET])
+
+    @property
+    def guarantee(self) -> float:
+        return 2 * float(self._pool.scalars[exponential.DELTA])
+
+    def __repr__(self) -> str:
+        return (
+            f"<LiveHedge, {action_count(self.actions)} actions, {len(self._pending)} pending, regret {self.regret:.4g}>"
+        )
+
+    def snapshot(self) -> dict[str, Any]:
+        """The whole state, for `fgraph.save`."""
+        plays = np.array(list(self._pending.values())).reshape(-1, len(self._pool.play))
+        settings = {"actions": self.actions, "loss_range": self._scale.loss_range}
+        return {**settings, **self._pool._asdict(), "pending": tuple(self._pending), "plays": plays}
+
+    @classmethod
+    def restore(
+        cls, actions: Any, loss_range: LossRange, totals: Floats, play: Floats, scalars: Floats,
+        pending: Sequence[Hashable], plays: Floats,
+    ) -> "LiveHedge":  # fmt: skip
+        live = cls(actions, loss_range=loss_range)
+        count = len(live._pool.play)
+        shapes = (count,), (count,), (4,), (len(set(pending)), count)
+        parts = [np.array(part, float) for part in (totals, play, scalars, plays)]
+        if any(part.shape != shape or not np.isfinite(part).all() for part, shape in zip(parts, shapes, strict=True)):
+            raise ValueError("the learner's arrays do not fit its actions and pending rounds")
+        live._pool, live._pending = Pool(*parts[:3]), dict(zip(pending, parts[3], strict=True))
+        return live
+
+
+class LivePlay:
+    """Any learner on an acyclic graph, one round at a time, with the plays that `play` would give.
+
+    It refuses to play a round whose visible losses have not all come, and ignores a loss for as long as the graph
+    hides it. A call that raises changes nothing. It keeps every observed loss, which is what `fgraph.save` stores.
+
+    >>> from fgraph import delayed
+    >>> live = LivePlay(delayed(3, 1), actions=2)
+    >>> _ = live.predict(0), live.predict(1)
+    >>> live.predict(2)
+    Traceback (most recent call last):
+    ValueError: round 2 sees round 0, whose loss has not been observed
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        actions: int | Sequence[Hashable],
+        learner: Learner | None = None,
+        *,
+        loss_range: LossRange = (0, 1),
+    ) -> None:
+        self.graph, self.actions = check_graph(graph), check_actions(actions)
+        learner = chosen_learner(graph, learner, loss_range)
+        self._scale, self.learner = Scale.of(loss_range, learner), learner.prepare(graph)
+        self._gate = Gate(graph, self.learner, action_count(self.actions))
+        self._pending: dict[int, None] = {}
+        self._losses: dict[int, Floats] = {}
+
+    def predict(self, t: int) -> Floats:
+        t = self.graph.check_round(t)
+        if t in self._pending or t in self._losses:
+            raise ValueError(f"round {t} was already played" + " and is pending" * (t in self._pending))
+        if not self._gate.is_open(t):
+            missing = self._gate.missing(t)
+            others = f" (nor have {len(missing) - 1} more)" * (len(missing) > 1)
+            raise ValueError(f"round {t} sees round {missing[0]}, whose loss has not been observed{others}")
+        play = self._gate.stepper.predict(t)
+        self._pending[t] = None
+        return play
+
+    def observe(self, t: int, loss: ArrayLike) -> None:
+        t = self.graph.check_round(t)
+        if t not in self._pending:
+            raise ValueError(f"round {t} is not pending: it was never predicted, or already observed")
+        vector = self._scale.vector(loss, self.actions)
+        self._gate.observe(t, self._scale.unit(vector))
+        self._losses[t] = vector
+        del self._pending[t]
+
+    @property
+    def pending(self) -> list[int]:
+        return list(self._pending)
+
+    @property
+    def guarantee(self) -> float | None:
+        """The bound on regret over the whole graph; None if the learner or the loss range gives none in advance."""
+        unit = self.learner.guarantee(self.graph, action_count(self.actions))
+        return unit * self._scale.width if unit is not None and self._scale.declared else None
+
+    def __repr__(self) -> str:
+        return f"<LivePlay of {self.learner}, {len(self._losses)} observed and {len(self._pending)} pending rounds>"
+
+    def snapshot(self) -> dict[str, Any]:
+        """The whole state, for `fgraph.save`."""
+        return {
+            "graph": self.graph,
+            "actions": self.actions,
+            "learner": self.learner,
+            "loss_range": self._scale.loss_range,
+            "observed": np.array(list(self._losses), np.int64),
+            "losses": np.array(list(self._losses.values())).reshape(-1, action_count(self.actions)),
+            "pending": np.array(self.pending, np.int64),
+        }
+
+    @classmethod
+    def restore(
+        cls,
+        graph: Graph,
+        actions: Any,
+        learner: Learner,
+        loss_range: LossRange,
+        observed: Any,
+        losses: Floats,
+        pending: Any,
+    ) -> "LivePlay":
+        live = cls(graph, actions, learner, loss_range=loss_range)
+        for t, loss in zip(observed, losses, strict=True):
+            live.predict(t)
+            live.observe(t, loss)
+        for t in pending:
+            live.predict(t)
+        return live

@@ -1,0 +1,61 @@
+"""The linear programs (10) and (13), which recover a solution of program (3) from an optimal dual mu.
+
+By complementary slackness only tight orders carry weight, and on them lambda_{C,t} = rho_C mu_t. A computed mu is
+only nearly optimal, so both models ask that each round be covered at least once, not exactly once, and count
+an order as tight within the share `tol`. Their value is then never below UB, and tends to it with mu's error.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from fgraph._checks import real_number
+from fgraph.graphs.base import Graph, check_graph
+from fgraph.programs.model import Model
+from fgraph.programs.orders import maximal_orders, tight_subgraph
+from fgraph.programs.result import weights_of
+from fgraph.solvers.ragged import Lists
+
+
+def order_recovery_model(graph: Graph, mu: ArrayLike, tol: float = 1e-3) -> Model:
+    """Program (10): min sum_C rho_C with sum_{C has t} rho_C mu_t >= 1. `rho` follows `maximal_orders`."""
+    import cvxpy as cp
+
+    mu = weights_of(mu, len(check_graph(graph)), "mu")
+    orders = Lists.of(maximal_orders(graph)).matrix(len(graph))
+    loads = orders @ mu**2
+    is_slack = loads < (1 - real_number(tol, "tol", 0, 1)) * loads.max()
+    rho = cp.Variable(orders.shape[0], nonneg=True, name="rho")
+    constraints = {"rounds": cp.multiply(mu, orders.T @ rho) >= 1, "tight": is_slack.astype(float) @ rho == 0}
+    return Model(cp.Minimize(cp.sum(rho)), {"rho": rho}, constraints)
+
+
+def flow_recovery_model(graph: Graph, mu: ArrayLike, tol: float = 1e-3) -> Model:
+    """Program (13), for transitive graphs: the least flow on `tight_subgraph` that sends 1 / mu_t through t.
+
+    `flow` follows that subgraph's edges; `enter` and `leave` are the flow that starts and ends at each round.
+    """
+    import cvxpy as cp
+
+    rounds = len(check_graph(graph))
+    mu = weights_of(mu, rounds, "mu")
+    tight = tight_subgraph(graph, mu**2, tol)
+    edges = np.array(tight.edges, int).reshape(-1, 2)
+    out_of, into = (
+        sparse.csr_array((np.ones(len(edges)), (end, np.arange(len(edges)))), shape=(rounds, len(edges)))
+        for end in edges.T
+    )
+    source, sink = (
+        np.array([t in tight and tight.nodes[t][role] for t in range(rounds)]) for role in ("source", "sink")
+    )
+    flow = cp.Variable(len(edges), nonneg=True, name="flow")
+    enter, leave = (
+        cp.Variable(rounds, nonneg=True, name="enter"),
+        cp.Variable(rounds, nonneg=True, name="leave"),
+    )
+    constraints = {
+        "conservation": enter + into @ flow == leave + out_of @ flow,
+        "rounds": cp.multiply(mu, enter + into @ flow) >= 1,
+        "tight": (1.0 - source) @ enter + (1.0 - sink) @ leave == 0,
+    }
+    return Model(cp.Minimize(cp.sum(enter)), {"flow": flow, "enter": enter, "leave": leave}, constraints)

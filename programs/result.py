@@ -1,0 +1,158 @@
+"""What every program returns: a bracket around its optimum, with the certificates that prove both ends."""
+
+import html
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+import numpy as np
+
+from fgraph._checks import real_number
+from fgraph.graphs.base import Graph
+from fgraph.solvers.kernel import Floats
+from fgraph.solvers.progress import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class CertificateError(ValueError):
+    """A certificate does not prove what its result claims."""
+
+
+class ConvergenceError(RuntimeError):
+    """The tolerance was not met. `bound` holds the valid bracket that was reached."""
+
+    def __init__(self, message: str, bound: "Bound | None" = None) -> None:
+        super().__init__(message)
+        self.bound = bound
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(ABC):
+    """A frozen result that prints as a few named figures."""
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            if isinstance(value := getattr(self, each.name), np.ndarray):
+                view = value.view()
+                view.flags.writeable = False
+                object.__setattr__(self, each.name, view)
+
+    @abstractmethod
+    def summary(self) -> dict[str, Any]:
+        """The headline figures, as plain numbers and text."""
+
+    def to_series(self) -> "pd.Series":
+        import pandas as pd
+
+        return pd.Series(self.summary(), name=type(self).__name__)
+
+    def _shown(self) -> list[tuple[str, str]]:
+        digits = {"gap": ".1e"}
+        return [
+            (name, format(value, digits.get(name, ".10g")) if isinstance(value, float) else str(value))
+            for name, value in self.summary().items()
+        ]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={text}' for name, text in self._shown())})"
+
+    def _repr_html_(self) -> str:
+        rows = "".join(f"<tr><th>{name}</th><td>{html.escape(text)}</td></tr>" for name, text in self._shown())
+        return f"<table><caption>{type(self).__name__}</caption>{rows}</table>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bound(Report):
+    """lower <= optimum <= upper. `value` is the safe end: the one at which a solution is in hand."""
+
+    graph: Graph
+    lower: float
+    upper: float
+    tol: float
+
+    minimises: ClassVar[bool] = False
+
+    @property
+    def value(self) -> float:
+        return self.upper if self.minimises else self.lower
+
+    @property
+    def gap(self) -> float:
+        return (self.upper - self.lower) / self.upper
+
+    @property
+    def converged(self) -> bool:
+        return self.gap <= self.tol
+
+    def summary(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("value", "lower", "upper", "gap", "converged")}
+
+    def verify(self) -> None:
+        """Recompute both ends from the certificates and the graph alone; raise CertificateError if one fails."""
+        try:
+            with np.errstate(divide="ignore"):
+                lower, upper = self._proved()
+        except (ValueError, TypeError) as fault:
+            raise CertificateError(f"the certificate fails: {fault}") from None
+        slack = rounding_slack(self.graph)
+        if not self.lower <= lower * (1 + slack):
+            raise CertificateError(f"the certificate proves a lower end of {lower!r}, not {self.lower!r}")
+        if not self.upper >= upper * (1 - slack):
+            raise CertificateError(f"the certificate proves an upper end of {upper!r}, not {self.upper!r}")
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The solution, with a row per round."""
+        import pandas as pd
+
+        labels = self.graph.labels
+        index = pd.RangeIndex(len(self.graph)) if labels is None else pd.Index(labels, tupleize_cols=False)
+        return pd.DataFrame(self._per_round(), index=index.rename("round"))
+
+    @abstractmethod
+    def _proved(self) -> tuple[float, float]:
+        """The two ends that the certificates prove. Raises ValueError if one is infeasible."""
+
+    @abstractmethod
+    def _per_round(self) -> dict[str, Floats]: ...
+
+
+Result = TypeVar("Result", bound=Bound)
+
+
+def rounding_slack(graph: Graph) -> float:
+    """The relative rounding error that a sum over all rounds can have."""
+    return 1e-12 + 2 * math.ulp(1.0) * len(graph)
+
+
+def start_clock(title: str, tol: float, time_limit: float | None) -> Progress:
+    real_number(tol, "tol", 1e-14, 1)
+    return Progress(title, time_limit=None if time_limit is None else real_number(time_limit, "time_limit"))
+
+
+def accepted(result: Result, time_limit: float | None) -> Result:
+    """A call meets its tolerance or raises, unless the caller set a time limit."""
+    if result.converged or time_limit is not None:
+        return result
+    raise ConvergenceError(
+        f"the solver stopped at [{result.lower:.12g}, {result.upper:.12g}], a gap of {result.gap:.1e}, above "
+        f"tol={result.tol:g}; raise tol, or pass time_limit to accept the bracket",
+        result,
+    )
+
+
+def require(condition: Any, complaint: str) -> None:
+    if not condition:
+        raise CertificateError(complaint)
+
+
+def weights_of(values: Any, length: int, name: str) -> Floats:
+    """A writable copy of a vector that must be finite and non-negative."""
+    vector = np.array(values, float)
+    if vector.shape != (length,):
+        raise ValueError(f"{name} must have {length:,} entries, and its shape is {vector.shape}")
+    if (wrong := ~(np.isfinite(vector) & (vector >= 0))).any():
+        raise ValueError(f"{name} must be finite and non-negative; entry {wrong.argmax()} is {vector[wrong][0]}")
+    return vector

@@ -1,0 +1,143 @@
+"""Integer flows: rounding a unit flow with OR-Tools, and splitting the result into paths."""
+
+import numpy as np
+
+from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.network import Network
+from fgraph.solvers.ragged import Lists, index_array
+
+MAX_TOTAL = 2**60
+
+
+def route(tail: Ints, head: Ints, capacity: Ints, excess: Ints) -> tuple[Ints, int]:
+    """An integer flow within `capacity` that carries most from positive to negative `excess`, and what is left.
+
+    OR-Tools truncates floats, overflows and accepts unknown nodes in silence, so all that is checked here.
+    """
+    from ortools.graph.python import max_flow
+
+    if capacity.dtype.kind != "i" or excess.dtype.kind != "i":
+        raise TypeError("capacities and excesses must be integers")
+    if (capacity < 0).any() or np.abs(excess).sum(dtype=float) > MAX_TOTAL or excess.sum():
+        raise ValueError("capacities must not be negative, and excesses must be moderate and sum to zero")
+    tail, head = index_array(tail, "tails", len(excess)), index_array(head, "heads", len(excess))
+    givers, takers, supply = (
+        np.flatnonzero(excess > 0),
+        np.flatnonzero(excess < 0),
+        int(excess[excess > 0].sum()),
+    )
+    if not supply:
+        return np.zeros(len(tail), np.int64), 0
+    source, sink = len(excess), len(excess) + 1
+    solver = max_flow.SimpleMaxFlow()
+    arcs = solver.add_arcs_with_capacity(
+        np.concatenate([tail, np.full(len(givers), source), takers]).astype(np.int32),
+        np.concatenate([head, givers, np.full(len(takers), sink)]).astype(np.int32),
+        np.concatenate([np.minimum(capacity, supply), excess[givers], -excess[takers]]).astype(np.int64),
+    )
+    if (status := solver.solve(source, sink)) != solver.OPTIMAL:
+        raise RuntimeError(f"OR-Tools' maximum flow ended with {status}")
+    return np.asarray(solver.flows(arcs[: len(tail)]), np.int64), supply - solver.optimal_flow()
+
+
+def chain_cover_size(network: Network, rounds: Ints) -> int:
+    """The fewest paths that hold all of `rounds` (Dilworth): those that no matching gives a successor."""
+    excess = np.bincount(network.head[rounds], minlength=network.nodes)
+    excess -= np.bincount(network.tail[rounds], minlength=network.nodes)
+    return route(network.tail, network.head, np.full(network.arcs, len(rounds)), excess)[1]
+
+
+def rounded_flow(network: Network, flow: Floats, units: int) -> Ints | None:
+    """A flow of `units` that rounds each arc of `units * flow` up or down and uses every round, if one exists."""
+    scaled = units * flow
+    low, high = np.floor(scaled).astype(np.int64), np.ceil(scaled - 1e-4).astype(np.int64)
+    low[: network.rounds] = np.maximum(low[: network.rounds], 1)
+    high = np.maximum(high, low)
+    # Nearest rounding is best for the objective, so only its imbalance is repaired.
+    nearest = np.clip(np.rint(scaled).astype(np.int64), low, high)
+    excess = np.zeros(network.nodes, np.int64)
+    np.add.at(excess, network.head, nearest)
+    np.subtract.at(excess, network.tail, nearest)
+    excess[0] += units
+    excess[-1] -= units
+    up, down = np.flatnonzero(nearest < high), np.flatnonzero(nearest > low)
+    tail = np.concatenate([network.tail[up], network.head[down]])
+    head = np.concatenate([network.head[up], network.tail[down]])
+    repair, stranded = route(tail, head, np.ones(len(tail), np.int64), excess)
+    if stranded:
+        return None
+    nearest[up] += repair[: len(up)]
+    nearest[down] -= repair[len(up) :]
+    return nearest
+
+
+def decompose(network: Network, flow: Ints, limit: int) -> tuple[Lists, Ints] | None:
+    """The rounds on each path of an integer flow, and each path's units; None above `limit` rounds in all.
+
+    All paths advance together, as bundles in linked lists. The last arc out of a node takes what is left of the
+    list at once, so a timeline's free arcs cost nothing, however many paths use them.
+    """
+    used = np.flatnonzero(flow[network.leaving.members])
+    arcs = network.leaving.members[used]
+    units = int(flow[network.tail == 0].sum())
+    most = min(units, len(arcs))
+    room = min(limit, int(np.minimum(flow[: network.rounds], most).sum(dtype=float)))
+    bundles, steps = np.empty((4, most), np.int64), np.empty((2, room), np.int32)
+    bundles[:, 0] = units, -1, -1, 0
+    ends = np.full((2, network.nodes), -1, np.int32)
+    count = _advance(arcs, network.tail, network.head, flow, network.rounds, ends, bundles, steps)
+    if count < 0 or bundles[3, :count].sum() > limit:
+        return None
+    paths = Lists.sized(np.empty(bundles[3, :count].sum(), np.int32), bundles[3, :count])
+    _trace(bundles[2, :count].copy(), steps, paths.offsets, paths.members)
+    return paths, bundles[0, :count].copy()
+
+
+@kernel
+def _advance(
+    arcs: Ints, tail: Ints, head: Ints, flow: Ints, rounds: int, ends: Ints, bundles: Ints, steps: Ints
+) -> int:
+    """A bundle has its units, the next bundle at its node, its latest step and its length. A step has its
+    round and the step before it. Returns the number of bundles, or -1 if the steps do not fit."""
+    front, back = ends[0], ends[1]
+    units, following, latest, length = bundles[0], bundles[1], bundles[2], bundles[3]
+    front[0] = back[0] = 0
+    count, taken = 1, 0
+    for position in range(len(arcs)):
+        arc = arcs[position]
+        node, needed = tail[arc], flow[arc]
+        first = last = front[node]
+        if arc >= rounds and (position + 1 == len(arcs) or tail[arcs[position + 1]] != node):
+            last, needed = back[node], 0
+        while needed:
+            last = front[node]
+            if units[last] > needed:
+                units[count], following[count] = units[last] - needed, following[last]
+                latest[count], length[count] = latest[last], length[last]
+                units[last], following[last] = needed, count
+                if back[node] == last:
+                    back[node] = count
+                count += 1
+            needed -= units[last]
+            front[node] = following[last]
+            if arc < rounds:
+                if taken == steps.shape[1]:
+                    return -1
+                steps[0, taken], steps[1, taken], latest[last] = arc, latest[last], taken
+                length[last] += 1
+                taken += 1
+        following[last] = -1
+        if front[head[arc]] < 0:
+            front[head[arc]] = first
+        else:
+            following[back[head[arc]]] = first
+        back[head[arc]] = last
+    return count
+
+
+@kernel
+def _trace(latest: Ints, steps: Ints, offsets: Ints, members: Ints) -> None:
+    for path in range(len(latest)):
+        step = latest[path]
+        for position in range(offsets[path + 1] - 1, offsets[path] - 1, -1):
+            members[position], step = steps[0, step], steps[1, step]

@@ -1,0 +1,173 @@
+"""The one optimiser: a primal-dual interior point for  max sum_i c_i sqrt((Bz)_i)  subject to  Gz <= h.
+
+The iterate is the vector s = (Bz, h - Gz) of positive slacks, which moves along the columns of A = (B; -G), and
+one multiplier f per row. At the optimum A'f = 0, f sqrt(s) = c / 2 on the rows of B, and f s = 0 on those of G.
+Newton's method on these equations, with Mehrotra's corrector, solves systems in A'WA, where W is f / 2s on the
+rows of B and f / s on those of G.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from fgraph.solvers.kernel import Floats, vector_kernel
+from fgraph.solvers.newton import newton_system
+from fgraph.solvers.progress import Progress
+from fgraph.solvers.rows import Rows
+
+MAX_ITERATIONS = 300
+PATIENCE = 12  # certified iterations without a better gap, after which rounding has the last word
+OBJECTIVE_REACH = 0.9  # the share of a slack or multiplier that a row of B may lose in one step
+BOUNDARY = 0.995
+SHORT_STEP = 0.1
+
+
+@dataclass(frozen=True)
+class Program:
+    """`rows` is A, `start` a strictly positive value of s, and `weights` is c, one entry per row of B."""
+
+    rows: Rows
+    start: Floats
+    weights: Floats
+
+    @staticmethod
+    def of(objective: Any, constraints: Any, bounds: Floats, interior: Floats) -> "Program":
+        """From sparse B and G, h, and a point z with Bz > 0 and Gz < h."""
+        start = np.concatenate([objective @ interior, bounds - constraints @ interior])
+        return Program(Rows.of(sparse.vstack([objective, -constraints], "csr")), start, np.ones(objective.shape[0]))
+
+
+class Point(NamedTuple):
+    """An iterate, valid until the next one. `gap` estimates the relative gap and proves nothing."""
+
+    slacks: Floats
+    multipliers: Floats
+    gap: float
+
+
+class Bracket(Protocol):
+    @property
+    def gap(self) -> float: ...
+
+
+Certified = TypeVar("Certified", bound=Bracket)
+
+
+def maximize(program: Program, certify: Callable[[Point], Certified], tol: float, clock: Progress) -> Certified:
+    """Iterate until `certify` proves a gap of `tol`, time runs out or progress stops; return the best proof."""
+    best: Certified | None = None
+    stalled = 0
+    for point in iterates(program):
+        clock.tick(note=f"gap about {point.gap:.0e}")
+        if point.gap <= 2 * tol or clock.expired:
+            latest = certify(point)
+            stalled = 0 if best is None or latest.gap < 0.9 * best.gap else stalled + 1
+            best = latest if best is None or latest.gap < best.gap else best
+            if best.gap <= tol or clock.expired or stalled == PATIENCE:
+                return best
+    return certify(point) if best is None else best
+
+
+def iterates(program: Program) -> Iterator[Point]:
+    c, rows = program.weights, program.rows
+    s = program.start.astype(float)
+    curved, linear = len(c), len(s) - len(c)
+    f = np.empty_like(s)
+    f[:curved] = c / (2 * np.sqrt(s[:curved]))
+    f[curved:] = 0.3 * np.sum(f[:curved] * s[:curved]) / curved / s[curved:]
+    if rows.columns == 0:
+        f[curved:] = 0.0
+        yield Point(s, f, 0.0)
+        return
+    system = newton_system(rows)
+    scaling, target, ds, df = np.empty((4, len(s)))
+
+    def direction(accuracy: float) -> tuple[float, float]:
+        rows.times(system.solve(rows.transpose_times(target), accuracy), ds)
+        return _step_limits(s, f, curved, scaling, target, ds, df)
+
+    for _ in range(MAX_ITERATIONS):
+        objective, misfit, complementarity = _linearise(s, f, c, scaling, target)
+        gap = (misfit + complementarity) / objective
+        yield Point(s, f, gap)
+        system.factor(scaling)
+        primal, dual = direction(0.2)
+        reached = _products(s[curved:], f[curved:], ds[curved:], df[curved:], primal, dual)
+        centre = max(reached / complementarity, 0.0) ** 3 * complementarity / linear if linear else 0.0
+        _correct(s, f, curved, ds, df, centre, target)
+        accuracy = min(0.03, 2 * gap**0.5)
+        primal, dual = direction(accuracy)
+        if min(primal, dual) < SHORT_STEP:
+            # The corrector extrapolates a full predictor step. Far from the central path that misleads.
+            target[:curved] = c / (2 * np.sqrt(s[:curved]))
+            target[curved:] = max(centre, 0.5 * complementarity / max(linear, 1)) / s[curved:]
+            primal, dual = direction(accuracy)
+        if not (primal > 0 and dual > 0):
+            return
+        _advance(s, ds, primal)
+        _advance(f, df, dual)
+
+
+@vector_kernel
+def _linearise(s: Floats, f: Floats, c: Floats, scaling: Floats, target: Floats) -> tuple[float, float, float]:
+    """Set W and the predictor's target, so that a full step gives the multipliers target - W ds."""
+    objective = misfit = complementarity = 0.0
+    for i in range(len(c)):
+        root = np.sqrt(s[i])
+        scaling[i], target[i] = 0.5 * f[i] / s[i], 0.5 * c[i] / root
+        objective += c[i] * root
+        misfit += (f[i] - target[i]) ** 2 * s[i] / f[i]
+    s, f, scaling, target = s[len(c) :], f[len(c) :], scaling[len(c) :], target[len(c) :]
+    for i in range(len(s)):
+        scaling[i], target[i] = f[i] / s[i], 0.0
+        complementarity += f[i] * s[i]
+    return objective, misfit, complementarity
+
+
+@vector_kernel
+def _step_limits(
+    s: Floats, f: Floats, curved: int, scaling: Floats, target: Floats, ds: Floats, df: Floats
+) -> tuple[float, float]:
+    """Set df, and return the steps, at most 1, that keep s and f positive: 0 for a broken direction."""
+    total = 0.0
+    for i in range(len(s)):
+        df[i] = target[i] - scaling[i] * ds[i] - f[i]
+        total += df[i]
+    if not np.isfinite(total):
+        return 0.0, 0.0
+    primal = dual = 1.0
+    for i in range(len(s)):
+        share = OBJECTIVE_REACH if i < curved else BOUNDARY
+        if -ds[i] > primal * share * s[i]:
+            primal = -ds[i] / (share * s[i])
+        if -df[i] > dual * share * f[i]:
+            dual = -df[i] / (share * f[i])
+    return 1 / primal, 1 / dual
+
+
+@vector_kernel
+def _products(s: Floats, f: Floats, ds: Floats, df: Floats, primal: float, dual: float) -> float:
+    total = 0.0
+    for i in range(len(s)):
+        total += (s[i] + primal * ds[i]) * (f[i] + dual * df[i])
+    return total
+
+
+@vector_kernel
+def _correct(s: Floats, f: Floats, curved: int, ds: Floats, df: Floats, centre: float, target: Floats) -> None:
+    """Add the centring term and the predictor's second-order error to the target."""
+    for i in range(curved):
+        change = ds[i] / s[i]
+        target[i] += change * (0.125 * f[i] * change - 0.5 * df[i])
+    s, ds, df, target = s[curved:], ds[curved:], df[curved:], target[curved:]
+    for i in range(len(s)):
+        target[i] = (centre - ds[i] * df[i]) / s[i]
+
+
+@vector_kernel
+def _advance(values: Floats, change: Floats, step: float) -> None:
+    for i in range(len(values)):
+        values[i] += step * change[i]

@@ -1,0 +1,73 @@
+"""The two hard separation problems of a general graph, posed as clique searches."""
+
+import numpy as np
+
+from fgraph.solvers import cliques
+from fgraph.solvers.bitsets import all_bits, bit_rows
+from fgraph.solvers.cliques import CliqueGraph, Search
+from fgraph.solvers.dag import topological_order
+from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.progress import Progress
+from fgraph.solvers.ragged import Lists
+
+
+class OrderOracle:
+    """A set of rounds can be arranged as an order when it is a clique whose one-way edges have no cycle."""
+
+    def __init__(self, sees: Lists) -> None:
+        self._rounds, self._seen, self._viewer = len(sees), sees.members, sees.owners
+        matrix = sees.matrix(len(sees))
+        self._one_way = (matrix - matrix.T) > 0
+        _, cycle = topological_order(Lists.sized(self._one_way.indices, np.diff(self._one_way.indptr)))
+        self._has_cycles = len(cycle) > 0
+
+    def _graph(self, vertices: Ints) -> CliqueGraph:
+        count, vertex = self._rounds, np.argsort(vertices).astype(np.int32)
+        seen, viewer = vertex[self._seen], vertex[self._viewer]
+        forward, backward = bit_rows(seen, viewer, count, count), bit_rows(viewer, seen, count, count)
+        nothing = np.zeros((count, 0), np.int64)
+        return CliqueGraph(forward | backward, forward & ~backward if self._has_cycles else nothing, nothing)
+
+    def _best_numbering(self, weights: Floats) -> tuple[Ints, CliqueGraph]:
+        """Heaviest first suits unstructured graphs; time order colours banded ones almost perfectly."""
+        numberings = np.argsort(-weights, kind="stable"), np.arange(self._rounds)
+        options = [(vertices, self._graph(vertices)) for vertices in numberings]
+        bounds = [cliques.colouring_bound(graph, weights[vertices]) for vertices, graph in options]
+        return options[int(bounds[1] < 0.9 * bounds[0] or bounds[1] <= bounds[0] <= 1.1 * bounds[1])]
+
+    def greedy(self, weights: Floats) -> list[Ints]:
+        """A heavy order around every round, as sets."""
+        vertices, graph = self._best_numbering(weights)
+        return [np.sort(vertices[clique]) for clique in cliques.greedy_cliques(graph, np.arange(self._rounds))]
+
+    def heavier(self, weights: Floats, threshold: float, wanted: int, clock: Progress) -> Search:
+        """Orders heavier than `threshold`, as sets, and a bound on the heaviest."""
+        vertices, graph = self._best_numbering(weights)
+        found = cliques.search(graph, weights[vertices], np.zeros(0), threshold, wanted, clock)
+        return Search([np.sort(vertices[clique]) for clique in found.cliques], found.bound)
+
+    def arrange(self, rounds: Ints) -> Ints:
+        """The set in an order in which each round sees all earlier ones."""
+        within = self._one_way[rounds][:, rounds]
+        return rounds[topological_order(Lists.sized(within.indices, np.diff(within.indptr)))[0]]
+
+
+class IndependentSetOracle:
+    """Independent sets I that maximise gains(I) - prices(the rounds whose neighbourhood I meets)."""
+
+    def __init__(self, sees: Lists, closed: bool) -> None:
+        self._rounds, self._seen, self._viewer, self._closed = len(sees), sees.members, sees.owners, closed
+
+    def better(self, gains: Floats, prices: Floats, threshold: float, wanted: int, clock: Progress) -> Search:
+        count, every = self._rounds, np.arange(self._rounds)
+        # The search branches on the highest vertex first: the most expensive one, so that it prunes early.
+        vertices = np.argsort(np.bincount(self._seen, prices[self._viewer], count) - gains, kind="stable")
+        vertex = np.argsort(vertices)
+        seen, viewer, own = vertex[self._seen], vertex[self._viewer], bit_rows(every, every, count, count)
+        reach = bit_rows(seen, viewer, count, count)
+        apart = ~(reach | bit_rows(viewer, seen, count, count) | own) & all_bits(count)
+        # A round's own price moves into its gain: no other member of an independent set reaches it.
+        net = np.where(gains > 0, gains - self._closed * prices, -np.inf)
+        graph = CliqueGraph(apart, np.zeros((count, 0), np.int64), reach)
+        found = cliques.search(graph, net[vertices], prices[vertices], threshold, wanted, clock)
+        return Search([np.sort(vertices[clique]) for clique in found.cliques], found.bound)

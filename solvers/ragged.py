@@ -1,0 +1,102 @@
+"""Many lists of rounds in two flat arrays, and the counting sort that builds them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fgraph.solvers.kernel import Floats, Ints, kernel
+
+
+def index_array(values: Any, name: str, bound: int) -> Ints:
+    """A private int32 copy of a vector of indices below `bound`. Kernels do not check their indices."""
+    array = np.asarray(values)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise ValueError(f"{name} must be a vector of whole numbers")
+    if array.size and (array.min() < 0 or array.max() >= bound):
+        raise ValueError(f"{name} must lie in 0..{bound - 1}")
+    return array.astype(np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """List i is `members[offsets[i]:offsets[i + 1]]`."""
+
+    members: Ints
+    offsets: Ints
+
+    @staticmethod
+    def of(lists: Sequence[Any]) -> "Lists":
+        members = np.concatenate([np.zeros(0, np.int32), *lists])
+        return Lists.sized(members, np.array([len(each) for each in lists], np.int32))
+
+    @staticmethod
+    def sized(members: Ints, sizes: Ints) -> "Lists":
+        offsets = np.zeros(len(sizes) + 1, np.int32)
+        np.cumsum(sizes, out=offsets[1:])
+        return Lists(members.astype(np.int32, copy=False), offsets)
+
+    @staticmethod
+    def ranges(first: Ints, sizes: Ints) -> "Lists":
+        """List i is first[i], first[i] + 1, ..."""
+        shifts = np.repeat((first - (np.cumsum(sizes) - sizes)).astype(np.int32), sizes)
+        return Lists.sized(np.arange(len(shifts), dtype=np.int32) + shifts, sizes)
+
+    @staticmethod
+    def grouping(keys: Ints, groups: int) -> "Lists":
+        """List k holds the positions at which `keys` is k, in increasing order."""
+        lists = Lists.sized(np.empty(len(keys), np.int32), np.bincount(keys, minlength=groups))
+        _place(keys.astype(np.int32, copy=False), lists.offsets.copy(), lists.members)
+        return lists
+
+    def checked(self, bound: int) -> "Lists":
+        """A copy that is safe to hand to kernels, with every member below `bound`."""
+        members = index_array(self.members, "rounds", bound)
+        offsets = index_array(self.offsets, "offsets", len(members) + 1)
+        if not len(offsets) or offsets[0] or offsets[-1] != len(members) or (np.diff(offsets) < 0).any():
+            raise ValueError("offsets must rise from 0 to the number of entries")
+        return Lists(members, offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> Ints:
+        return self.members[self.offsets[index] : self.offsets[index + 1]]
+
+    def __iter__(self) -> Iterator[Ints]:
+        return iter(self.split(self.members))
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> Ints:
+        """For each entry, the list that it belongs to."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes)
+
+    def split(self, per_entry: Any) -> list[Any]:
+        return [per_entry[start:stop] for start, stop in pairwise(self.offsets.tolist())]
+
+    def take(self, chosen: Ints) -> "Lists":
+        entries = Lists.ranges(self.offsets[chosen], self.sizes[chosen])
+        return Lists(self.members[entries.members], entries.offsets)
+
+    def totals(self, per_list: Floats, bound: int) -> Floats:
+        """For each round, the sum of `per_list` over the lists that hold it."""
+        return np.bincount(self.members, np.repeat(per_list, self.sizes), bound).astype(float, copy=False)
+
+    def matrix(self, bound: int) -> sparse.csr_array:
+        """A row per list, with a 1 at each member."""
+        entries = (np.ones(len(self.members)), self.members.copy(), self.offsets.copy())
+        return sparse.csr_array(entries, shape=(len(self), bound))
+
+
+@kernel
+def _place(keys: Ints, cursor: Ints, positions: Ints) -> None:
+    for position in range(len(keys)):
+        positions[cursor[keys[position]]] = position
+        cursor[keys[position]] += 1

@@ -1,0 +1,42 @@
+"""The program of a network: give its nodes times in [0, 1] so as to maximise sum_arcs c sqrt(duration)."""
+
+import numpy as np
+
+from fgraph.solvers.interior import Point, Program
+from fgraph.solvers.kernel import Floats
+from fgraph.solvers.network import Network
+from fgraph.solvers.rows import Rows
+
+
+class Schedule:
+    """`weights` is c for the rounds; free arcs have c = 0. Parallel arcs become one row, with their total c."""
+
+    def __init__(self, network: Network, weights: Floats) -> None:
+        rounds, leaders = network.rounds, network.parallel_classes()
+        totals = np.bincount(leaders[:rounds], weights, network.arcs)
+        leads = leaders == np.arange(network.arcs)
+        curved = np.flatnonzero(totals)
+        arcs = np.concatenate([curved, np.flatnonzero(leads & (totals == 0))])
+        row = np.empty(network.arcs, np.int32)
+        row[arcs] = np.arange(len(arcs))
+        self._row = row[leaders]
+        self._portion = (leads & (totals == 0)).astype(float)
+        counted = np.flatnonzero(weights)
+        self._portion[counted] = weights[counted] / totals[leaders[counted]]
+        self._rounds = rounds
+
+        # Start midway between the earliest and the latest schedule in which every arc takes one unit.
+        lengths = np.ones(network.arcs)
+        earliest, remaining = network.before(lengths), network.after(lengths)
+        times = (earliest - remaining) / 2
+        tail, head = network.tail[arcs], network.head[arcs]
+        rows = Rows.differences(tail - 1, head - 1, network.nodes - 2)
+        self.program = Program(rows, times[head] - times[tail], totals[curved])
+
+    def durations(self, point: Point) -> Floats:
+        """The rounds' durations, up to a common factor."""
+        return point.slacks[self._row[: self._rounds]]
+
+    def flow(self, point: Point) -> Floats:
+        """The multipliers on the network's own arcs: nearly a flow, up to a common factor."""
+        return point.multipliers[self._row] * self._portion

@@ -1,0 +1,81 @@
+import math
+from dataclasses import replace
+from itertools import product
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from reference import graphs
+
+import fgraph as fg
+
+
+def brute_force(graph):
+    weight, regret, constraints = {}, cp.Variable(), []
+    for bits in product([0, 1], repeat=len(graph)):
+        paid = 0
+        for t, bit in enumerate(bits):
+            key = t, *(bits[s] for s in graph.visible(t))
+            play = weight[key] = weight.get(key) if key in weight else cp.Variable(bounds=[0, 1])
+            paid += play if bit else 1 - play
+        constraints.append(paid - min(sum(bits), len(bits) - sum(bits)) <= regret)
+    return cp.Problem(cp.Minimize(regret), constraints).solve(solver="CLARABEL")
+
+
+@given(graphs(rounds=4))
+def test_the_value_equals_brute_force(graph):
+    assert fg.minimax_regret(graph).value == pytest.approx(brute_force(graph), rel=1e-6)
+
+
+@given(graphs(rounds=6), st.integers(0, 10**6))
+def test_the_strategy_attains_the_value(graph, seed):
+    solution = fg.minimax_regret(graph)
+    solution.verify()
+    assert fg.programs.minimax_model(graph).solve() == pytest.approx(solution.value)
+    learner = fg.MinimaxLearner(solution)
+    assert fg.worst_regret(graph, learner).regret == pytest.approx(solution.value)
+    losses = np.random.default_rng(seed).beta(0.2, 0.2, (len(graph), 2))
+    assert fg.play(graph, losses, learner).regret <= solution.value + 1e-12
+
+
+@given(graphs(rounds=6))
+def test_the_worst_case_distribution_hurts_another_learner(graph):
+    solution, learner = fg.minimax_regret(graph), fg.OrderHedge().prepare(graph)
+    cases = solution.to_frame()
+    chances = cases.pop("probability")
+    regrets = [fg.play(graph, np.stack([x, 1 - x], axis=1), learner).regret for x in cases.to_numpy()]
+    assert chances @ np.array(regrets) >= solution.lower - 1e-12
+
+
+@pytest.mark.parametrize("rounds", range(1, 10))
+def test_full_information_is_half_a_random_walk(rounds):
+    walk = sum(math.comb(rounds, heads) * abs(2 * heads - rounds) for heads in range(rounds + 1)) / 2**rounds
+    assert fg.minimax_regret(fg.delayed(rounds, 0)).value == pytest.approx(walk / 2)
+    assert fg.regret_bounds(fg.delayed(rounds, 0)).floors["fair coins"] == pytest.approx(walk / 2)
+
+
+def test_tampering_time_limits_and_size():
+    solution = fg.minimax_regret(fg.delayed(6, 1))
+    for forgery in replace(solution, strategy=1 - solution.strategy), replace(solution, distribution=np.eye(64)[0]):
+        with pytest.raises(fg.CertificateError):
+            forgery.verify()
+    hurried = fg.minimax_regret(fg.delayed(10, 2), time_limit=0)
+    hurried.verify()
+    assert hurried.lower <= 2.25 <= hurried.upper
+    with pytest.raises(ValueError, match="regret_bounds"):
+        fg.minimax_regret(fg.delayed(17, 1))
+
+
+def test_binary_losses_are_not_always_the_worst():
+    graph = fg.delayed(6, 0)
+    worst = fg.worst_regret(graph, fg.PooledHedge())
+    assert worst.regret == pytest.approx(1.341, abs=5e-4)
+    assert fg.play(graph, worst.losses, fg.PooledHedge()).regret == pytest.approx(worst.regret)
+    softened = [
+        fg.play(graph, np.stack([x, 1 - x], axis=1), fg.PooledHedge()).regret
+        for bits in product([0.0, 1.0], repeat=5)
+        for x in [np.array([0.4, *bits])]
+    ]
+    assert max(softened) > worst.regret + 0.05
