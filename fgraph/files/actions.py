@@ -13,11 +13,11 @@ _FRACTION = re.compile(r"-?[0-9]*[.,]0*[1-9][0-9]*")
 _ADVICE = "name it as index, or list the actions in columns"
 
 
-def actions_and_labels(table: Table, labels: int | None) -> tuple[list[int], int | None]:
-    """The positions of the actions and of the labels, which are looked for unless given."""
+def actions_and_labels(table: Table, labels: int | None, others: list[int]) -> tuple[list[int], int | None]:
+    """The positions of the actions and of the labels, which are looked for unless given. `others` are neither."""
     actions = []
     for position, name in enumerate(table.names):
-        if position == labels:
+        if position == labels or position in others:
             continue
         cells = table.cells(position)
         if _NOTES.fullmatch(name_key(name)) and not is_number(cells).any():

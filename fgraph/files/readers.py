@@ -1,4 +1,4 @@
-"""The public readers: tables, event logs, edge lists, loss tables and request traces.
+"""The public readers: tables, event logs, edge lists, losses, forecasts and request traces.
 
 Every fault in a file is a one-line `ValueError`. Rows are numbered as in the file, from 1.
 pandas, Arrow and networkx load on first use, so that importing this module costs nothing.
@@ -105,37 +105,31 @@ def read_losses(
     columns: Sequence[Column] | None = None,
     index: Column | None = None,
     *,
+    without: Sequence[Column] = (),
     decimal: str | None = None,
     **layout: Unpack[Layout],
 ) -> pd.DataFrame:
     """Read a table of finite losses, a row per round and a column per action.
 
     `columns` lists the actions and `index` names the rounds' labels. By default a column that plainly
-    holds labels becomes the index, all others are actions, and a doubtful one is an error.
+    holds labels becomes the index, all others but `without` are actions, and a doubtful one is an error.
     """
-    import pandas as pd
+    return _read_rounds(path, None, columns, index, without, decimal, layout)
 
-    from fgraph.files.actions import actions_and_labels
-    from fgraph.files.columns import numbers
-    from fgraph.files.tables import load_table
 
-    _check_spelling(None, decimal)
-    columns = [columns] if isinstance(columns, str) else columns
-    with reading(path) as file:
-        table = load_table(file, [*(() if columns is None else columns), index], **layout)
-        labels = None if index is None else table.position(index)
-        if columns is None:
-            actions, labels = actions_and_labels(table, labels)
-        else:
-            actions = [table.position(column) for column in columns]
-            if not actions or len({*actions, labels}) <= len(actions):
-                raise InputError("columns must list at least one action, each once, and not the index")
-        cells = table.cells(*actions)
-        values = numbers(cells, decimal, exact=False).to_numpy(float).reshape(len(actions), -1).T
-        rounds = None
-        if labels is not None:
-            rounds = pd.Index(_all_ids(table.cells(labels)), name=table.names[labels] or None)
-        return pd.DataFrame(values, index=rounds, columns=cells.names)
+def read_forecasts(
+    path: FilePath,
+    outcome: Column,
+    columns: Sequence[Column] | None = None,
+    index: Column | None = None,
+    *,
+    without: Sequence[Column] = (),
+    decimal: str | None = None,
+    **layout: Unpack[Layout],
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Read the experts' forecasts as `read_losses` would, and the column of outcomes, which may have gaps."""
+    frame = _read_rounds(path, outcome, columns, index, without, decimal, layout)
+    return frame.iloc[:, :-1], frame.iloc[:, -1]
 
 
 def read_trace(
@@ -165,6 +159,48 @@ def read_trace(
         if clock is None:
             return requests
         return requests[times(table.cells(clock), date_order, decimal).argsort(kind="stable").to_numpy()]
+
+
+def _read_rounds(
+    path: FilePath,
+    outcome: Column | None,
+    columns: Sequence[Column] | None,
+    index: Column | None,
+    without: Sequence[Column],
+    decimal: str | None,
+    layout: Layout,
+) -> pd.DataFrame:
+    """The actions' columns, then the outcome's if there is one, all under one decimal mark."""
+    import pandas as pd
+
+    from fgraph.files.actions import actions_and_labels
+    from fgraph.files.columns import numbers
+    from fgraph.files.tables import load_table
+
+    _check_spelling(None, decimal)
+    columns = [columns] if isinstance(columns, str) else columns
+    without = [without] if isinstance(without, str) else without
+    with reading(path) as file:
+        table = load_table(file, [*(() if columns is None else columns), index, outcome, *without], **layout)
+        labels = None if index is None else table.position(index)
+        outcomes = [] if outcome is None else [table.position(outcome)]
+        if columns is None:
+            actions, labels = actions_and_labels(table, labels, [*outcomes, *map(table.position, without)])
+        else:
+            actions = [table.position(column) for column in columns]
+            if not actions or len({*actions, labels}) <= len(actions):
+                raise InputError("columns must list at least one action, each once, and not the index")
+            if set(outcomes) & set(actions):
+                raise InputError("columns must list the experts, and not the outcome")
+        cells = table.cells(*actions, *outcomes)
+        present = cells
+        if outcomes:
+            present = cells.where(~cells.missing() | (cells.text.index < len(actions) * len(cells.rows)))
+        values = numbers(present, decimal, exact=False).reindex(cells.text.index).to_numpy(float)
+        rounds = None
+        if labels is not None:
+            rounds = pd.Index(_all_ids(table.cells(labels)), name=table.names[labels] or None)
+        return pd.DataFrame(values.reshape(len(cells.names), -1).T, index=rounds, columns=cells.names)
 
 
 def _check_spelling(date_order: str | None, decimal: str | None) -> None:

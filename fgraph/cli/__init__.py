@@ -1,0 +1,102 @@
+"""The `fgraph` command. Each subcommand is a module with `add_options` and `run`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from fgraph.cli import bounds, demo, ksets, play
+from fgraph.cli.display import printable, show
+from fgraph.cli.messages import UsageError, with_flags
+from fgraph.cli.outputs import check_outputs
+from fgraph.programs.result import ConvergenceError
+
+COMMANDS = {"demo": demo, "bounds": bounds, "play": play, "ksets": ksets}
+
+_ABOUT = """\
+Regret bounds and learners for online learning with late feedback.
+A feedback graph says which rounds' losses each round may see."""
+_EXAMPLES = """\
+examples:
+  fgraph demo
+  fgraph bounds --delayed 10 --rounds 1000 --actions 2
+  fgraph play --losses losses.csv --batched 50
+  fgraph bounds --help"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    if not sys.stderr.isatty():
+        os.environ.setdefault("FGRAPH_PROGRESS", "0")  # a bar would litter a log
+    try:
+        status = _run(arguments)
+        sys.stdout.flush()  # so that a closed pipe fails here, and not as Python exits
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits
+        return 141
+    except UsageError as error:
+        return _complain(str(error), 2)
+    except MemoryError:
+        return _complain("there is not enough memory for this input", 1)
+    except (ValueError, TypeError, OverflowError, OSError, ConvergenceError) as error:
+        return _complain(with_flags(str(error)), 1)
+    return status
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    try:
+        options = _parser().parse_args(arguments)
+    except SystemExit:  # after --help or --version
+        return 0
+    check_outputs(options)
+    answer = COMMANDS[options.command].run(options)
+    show(answer, options.json)
+    return 0 if answer.failure is None else _complain(answer.failure, 1)
+
+
+def _complain(message: str, status: int) -> int:
+    print(f"fgraph: {printable(message)}", file=sys.stderr)
+    return status
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+class _Version(argparse.Action):
+    """argparse's own action needs the version in advance, and looking it up would slow every start."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import PackageNotFoundError, version
+
+        try:
+            print("fgraph", version("fgraph-toolkit"))
+        except PackageNotFoundError:
+            print("fgraph (run from source; only an installed copy has a version)")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="fgraph", description=_ABOUT, epilog=_EXAMPLES)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", required=True, title="commands")
+    for name, module in COMMANDS.items():
+        summary = module.DESCRIPTION.partition("\n")[0]
+        module.add_options(
+            commands.add_parser(
+                name,
+                help=summary,
+                usage=f"fgraph {name} {module.USAGE}",
+                prog=f"fgraph {name}",
+                description=module.DESCRIPTION,
+                epilog=f"examples:\n{module.EXAMPLES}",
+            )
+        )
+    return parser

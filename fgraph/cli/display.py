@@ -1,0 +1,59 @@
+"""A command's answer on standard output, as text or as strict JSON."""
+
+import json
+import math
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from fgraph.graphs.base import Graph
+
+
+class Answer(NamedTuple):
+    """The same result in both forms. A `failure` is reported after whatever did succeed."""
+
+    data: dict[str, Any]
+    lines: list[str]
+    failure: str | None = None
+
+
+def show(answer: Answer, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(_strict(answer.data), indent=2, allow_nan=False))
+    else:
+        text = "\n".join(map(printable, answer.lines))
+        print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+
+
+def printable(text: str) -> str:
+    """One line, with escapes in place of the characters that a terminal would obey."""
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> list[str]:
+    """Indented columns; `align` has a < or > for each."""
+    cells = [list(map(printable, row)) for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    layout = "".join(f"  {{:{side}{width}}}" for side, width in zip(align, widths, strict=True))
+    return [layout.format(*row).rstrip() for row in cells]
+
+
+def figure(value: float | None, layout: str = ",.6g") -> str:
+    return "-" if value is None or math.isnan(value) else format(value, layout)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def graph_data(graph: Graph) -> dict[str, Any]:
+    return {"kind": graph.kind, "rounds": len(graph)}
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, dict):
+        return {name: _strict(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_strict, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

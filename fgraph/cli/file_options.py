@@ -1,0 +1,41 @@
+"""The readers' options as flags."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from fgraph.cli import values
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "header": {"type": values.yes_or_no, "metavar": "yes|no", "help": "whether the first row names the columns"},
+    "separator": {"type": values.separator, "metavar": "CHAR", "help": "one character, or tab, or space"},
+    "encoding": {"metavar": "NAME", "help": "such as cp1252 or utf-16 (default: UTF-8)"},
+    "sheet": {"metavar": "NAME", "help": "the sheet of a workbook"},
+    "decimal": {"choices": (".", ","), "metavar": ".|,", "help": "the decimal mark of numbers like 1.234"},
+    "date_order": {"choices": ("dmy", "mdy", "ymd"), "metavar": "dmy|mdy|ymd", "help": "for dates like 01/02/2024"},
+}
+
+
+def add_file_options(parser: ArgumentParser, *, two_files: bool = False) -> None:
+    group = parser.add_argument_group(
+        "reading files", "Delimited text, Parquet or Excel. These are needed only when a message asks."
+    )
+    for name, settings in _OPTIONS.items():
+        group.add_argument(flag(name), **settings)
+    for name, settings in _OPTIONS.items() if two_files else ():
+        own: dict[str, Any] = settings | {"help": f"{flag(name)} for the graph's file alone"}
+        group.add_argument(flag(f"graph_{name}"), **own)
+
+
+def reader_options(options: Namespace, *, of_graph: bool = False, without: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The keywords that were given, less those that this reader does not take."""
+    prefixes = ("", "graph_") if of_graph else ("",)
+    return {
+        name: value
+        for prefix in prefixes
+        for name in _OPTIONS
+        if name not in without and (value := getattr(options, prefix + name, None)) is not None
+    }
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,111 @@
+"""The files that a command writes: checked before the work, and replaced in one step after it."""
+
+import os
+import re
+import tempfile
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fgraph.cli.messages import UsageError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ENDINGS = {"output": (".csv", ".csv.gz", ".parquet"), "plot": (".png", ".svg", ".pdf")}
+_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?")
+
+
+class InputPath(str):
+    """The argument type of every file that is read, by which `check_outputs` finds them all."""
+
+
+def add_output_options(parser: ArgumentParser, *, plot: str, output: str | None = None) -> None:
+    group = parser.add_argument_group("output")
+    group.add_argument("--json", action="store_true", help="print JSON and nothing else")
+    group.add_argument("--plot", metavar="FILE", help=f"draw {plot} ({', '.join(_ENDINGS['plot'])})")
+    if output is not None:
+        group.add_argument("--output", metavar="FILE", help=f"write {output} ({', '.join(_ENDINGS['output'])})")
+
+
+def check_outputs(options: Namespace) -> None:
+    inputs = list(_input_paths(list(vars(options).values())))
+    for flag, endings in _ENDINGS.items():
+        if (name := getattr(options, flag, None)) is not None and (problem := _obstacle(name, endings, inputs)):
+            raise UsageError(f"--{flag} {name}: {problem}")
+
+
+def same_file(first: str, second: str) -> bool:
+    paths = _resolved(first), _resolved(second)
+    return all(map(os.path.exists, paths)) and os.path.samefile(*paths)
+
+
+def write_table(frame: "pd.DataFrame", name: str) -> None:
+    """Write the frame with its index as the first column."""
+    frame = frame.reset_index(allow_duplicates=True)
+    with _replacing(name) as draft:
+        if draft.suffix.lower() == ".parquet":
+            frame.rename(columns=str).to_parquet(draft, index=False)
+        else:
+            for position, dtype in enumerate(frame.dtypes):
+                if dtype.kind == "O":
+                    frame.isetitem(position, frame.iloc[:, position].map(_inert))
+            frame.rename(columns=_inert).to_csv(draft, index=False)
+
+
+def write_plot(name: str, *panels: Callable[[Any], object]) -> None:
+    """Call each panel with its own axes, side by side."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    with matplotlib.rc_context({"text.parse_math": False}), _replacing(name) as draft:  # a name may hold $ signs
+        picture = Figure(figsize=(6.5 * len(panels), 4.5), layout="constrained")
+        for panel, axes in zip(panels, picture.subplots(1, len(panels), squeeze=False)[0], strict=True):
+            panel(axes)
+        picture.savefig(draft, dpi=150)
+
+
+def _input_paths(value: object) -> Iterator[str]:
+    if isinstance(value, InputPath):
+        yield value
+    elif isinstance(value, list | tuple):
+        for each in value:
+            yield from _input_paths(each)
+
+
+def _resolved(name: str) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(name)))
+
+
+def _obstacle(name: str, endings: tuple[str, ...], inputs: list[str]) -> str | None:
+    path = _resolved(name)
+    if any(same_file(name, each) for each in inputs):
+        return "this is an input file, which is never overwritten"
+    if path.exists() and not path.is_file():
+        return "this is a folder or a device, not a file"
+    if not name.lower().endswith(endings):
+        return f"the name must end in one of {', '.join(endings)}"
+    if not path.parent.is_dir():
+        return "its folder does not exist"
+    if not os.access(path.parent, os.W_OK | os.X_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        return "there is no permission to write it"
+    return None
+
+
+@contextmanager
+def _replacing(name: str) -> Iterator[Path]:
+    """A draft of the same name in a scratch folder, so that it gets the format and the mode of a new file."""
+    path = _resolved(name)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".fgraph-") as folder:
+        draft = Path(folder, Path(name).name)
+        yield draft
+        draft.replace(path)
+
+
+def _inert(cell: Any) -> Any:
+    """Text that a spreadsheet would run as a formula, behind the apostrophe that keeps it text."""
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell

@@ -1,0 +1,170 @@
+"""`fgraph play`: a learner on a table of losses or of forecasts."""
+
+import math
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+
+import fgraph as fg
+from fgraph.cli import values
+from fgraph.cli.display import Answer, counted, figure, graph_data, table
+from fgraph.cli.file_options import add_file_options, flag, reader_options
+from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, one_source
+from fgraph.cli.messages import UsageError
+from fgraph.cli.outputs import InputPath, add_output_options, same_file, write_plot, write_table
+from fgraph.files.readers import read_forecasts, read_losses
+from fgraph.forecasting import LOSSES, Combination
+from fgraph.graphs.base import Graph
+from fgraph.learners.losses import LossRange
+from fgraph.learners.run import Run, chosen_learner
+
+USAGE = "(--losses FILE | --forecasts FILE --outcome COLUMN) GRAPH [options]"
+DESCRIPTION = """\
+Run a learner on a table of losses, or combine forecasts.
+
+The table has a row per round and a column per action or expert. Each round is
+played from only the rows that it sees in the feedback graph. Regret is the
+learner's total loss less that of the best column in hindsight."""
+EXAMPLES = """\
+  fgraph play --losses losses.csv --delayed 10 --output plays.csv
+  fgraph play --losses costs.xlsx --loss-range 0 250 --batched 50 --learner order-hedge
+  fgraph play --losses log.csv --events log.csv --start sent --end answered
+  fgraph play --forecasts polls.csv --outcome result --loss absolute --delayed 7"""
+
+SHOWN_ACTIONS = 10
+_ON_A_BASE: dict[str, Callable[[fg.BaseLearner], fg.Learner]] = {
+    "guarded-hedge": fg.GuardedHedge,
+    "flow-hedge": fg.FlowHedge,
+    "order-hedge": fg.OrderHedge,
+}
+_PLAIN = {
+    "pooled-hedge": fg.PooledHedge(),
+    "minimax": fg.MinimaxLearner(),
+    "uniform": fg.VisibleHedge(0),
+    "follow-the-leader": fg.VisibleHedge(math.inf),
+}
+LEARNERS = (*_ON_A_BASE, *_PLAIN, "visible-hedge")
+
+
+def add_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("the table")
+    add = group.add_mutually_exclusive_group(required=True).add_argument
+    add("--losses", type=InputPath, metavar="FILE", help="each action's loss in each round")
+    add("--forecasts", type=InputPath, metavar="FILE", help="each expert's forecast, and the outcome")
+    add = group.add_argument
+    add("--columns", nargs="+", metavar="COLUMN", help="the actions or experts (default: all but the labels)")
+    add("--index", metavar="COLUMN", help="the rounds' labels, which are matched to the nodes of --edges")
+    add("--outcome", metavar="COLUMN", help="of --forecasts: what happened; may be empty where no round sees it")
+    add("--loss", choices=LOSSES, help="of --forecasts (default: squared)")
+    add("--quantile", type=values.real(0, 1), metavar="Q", help="the level of the pinball loss")
+
+    group = parser.add_argument_group("the learner")
+    add = group.add_argument
+    add("--learner", choices=LEARNERS, metavar="NAME", help=f"{', '.join(LEARNERS)} (default: the first that applies)")
+    add("--adaptive", action="store_true", help="build on AdaHedge, as is done whenever the range is unknown")
+    add("--rate", type=values.real(0), help="the learning rate of visible-hedge")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--loss-range", type=values.real(), nargs=2, metavar=("LOW", "HIGH"), help="default for --losses: 0 1")
+    add("--unknown-range", action="store_true", help="losses may be any numbers; the default for --forecasts")
+
+    add_graph_options(parser, "the graph (one of; a family is as long as the table)")
+    add_output_options(parser, plot="the regret and the weights", output="each round's weights, and its forecast")
+    add_file_options(parser, two_files=True)
+
+
+def run(options: Namespace) -> Answer:
+    _check_flags(options)
+    source, loss_range = one_source(options), _loss_range(options)
+    assert source is not None
+    file = options.losses if options.forecasts is None else options.forecasts
+    reading = reader_options(options, without=("date_order",)) | {"without": _time_columns(source, file, options)}
+    if options.forecasts is None:
+        frame, outcomes = read_losses(file, options.columns, options.index, **reading), None
+    else:
+        frame, outcomes = read_forecasts(file, options.outcome, options.columns, options.index, **reading)
+    graph = graph_for_rows(source, options, file, len(frame))
+    learner = _learner(options, graph, loss_range)
+
+    result: Run | Combination
+    if outcomes is None:
+        result = played = fg.play(graph, frame, learner, loss_range=loss_range)
+    else:
+        loss = options.loss or "squared"
+        result = fg.combine(
+            frame, outcomes, graph, loss, quantile=options.quantile, learner=learner, loss_range=loss_range
+        )
+        played = result.run
+    if options.output:
+        _write_plays(result, played, options.output)
+    if options.plot:
+        write_plot(
+            options.plot, lambda axes: fg.plots.regret(played, ax=axes), lambda axes: fg.plots.weights(played, ax=axes)
+        )
+    return _answer(result, played, graph, source, options.learner)
+
+
+def _check_flags(options: Namespace) -> None:
+    for name in ("outcome", "loss", "quantile") if options.forecasts is None else ():
+        if getattr(options, name) is not None:
+            raise UsageError(f"{flag(name)} applies only with --forecasts")
+    if options.forecasts is not None and options.outcome is None:
+        raise UsageError("--forecasts needs --outcome COLUMN")
+    if (options.loss == "pinball") != (options.quantile is not None):
+        raise UsageError("--loss pinball and --quantile go together")
+    if (options.learner == "visible-hedge") != (options.rate is not None):
+        raise UsageError("--learner visible-hedge and --rate go together")
+    if options.adaptive and options.learner not in (None, *_ON_A_BASE):
+        raise UsageError(f"--adaptive applies only to {', '.join(_ON_A_BASE)}")
+
+
+def _loss_range(options: Namespace) -> LossRange:
+    if options.loss_range is None:
+        return None if options.unknown_range or options.forecasts is not None else (0, 1)
+    low, high = options.loss_range
+    if not low < high:
+        raise UsageError(f"--loss-range needs LOW below HIGH, not {low:g} and {high:g}")
+    return low, high
+
+
+def _time_columns(source: Source, file: str, options: Namespace) -> list[str]:
+    """When one table is also the event log, its times are not actions."""
+    is_log = source.kind == "events" and same_file(source.value, file) and options.graph_sheet in (None, options.sheet)
+    return [options.start, options.end] if is_log else []
+
+
+def _learner(options: Namespace, graph: Graph, loss_range: LossRange) -> fg.Learner:
+    tuned_to = None if options.adaptive else loss_range
+    if options.learner is None:
+        return chosen_learner(graph, None, tuned_to)
+    if options.learner in _ON_A_BASE:
+        return _ON_A_BASE[options.learner](fg.AdaHedge() if tuned_to is None else fg.Hedge())
+    return _PLAIN[options.learner] if options.rate is None else fg.VisibleHedge(options.rate)
+
+
+def _write_plays(result: Run | Combination, played: Run, name: str) -> None:
+    frame = played.to_frame()
+    if isinstance(result, Combination):
+        frame = frame.add_prefix("weight of ")
+        frame.insert(0, "forecast", result.predictions)
+    write_table(frame.rename_axis(frame.index.name or "round"), name)
+
+
+def _answer(result: Run | Combination, played: Run, graph: Graph, source: Source, name: str | None) -> Answer:
+    summary, noun = result.summary(), "expert" if isinstance(result, Combination) else "action"
+    columns = [
+        {"name": str(column), "loss": float(total), "mean_weight": float(weight)}
+        for column, total, weight in zip(played.actions, played.totals, played.plays.mean(axis=0), strict=True)
+    ]
+    best = [columns[position] for position in played.totals.argsort(kind="stable")[:SHOWN_ACTIONS]]
+    rows = [(each["name"], figure(each["loss"]), figure(each["mean_weight"], ".3f")) for each in best]
+    own = (name or played.learner, *(figure(summary[key]) for key in ("loss", "regret", "guarantee")))
+    lines = [
+        f"{source}: {graph.kind} graph, {counted(len(graph), 'round')}, {counted(len(columns), noun)}",
+        "",
+        *table(("learner", "total loss", "regret", "guarantee"), [own], "<>>>"),
+        "",
+        *table((noun, "total loss", "mean weight"), rows, "<>>"),
+    ]
+    if len(columns) > len(best):
+        lines.append(f"  and {len(columns) - len(best):,} more, which --json lists")
+    data = summary | {f"best_{noun}": best[0]["name"], "columns": columns, "graph": graph_data(graph)}
+    return Answer(data, lines)
