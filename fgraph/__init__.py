@@ -44,6 +44,9 @@ from fgraph.programs.minimax import minimax_regret
 from fgraph.programs.orders import heaviest_order, tight_subgraph
 from fgraph.programs.result import CertificateError, ConvergenceError
 from fgraph.programs.upper import dual_bound, upper_bound
+from fgraph.sweeps.comparison import compare, sweep
+from fgraph.sweeps.growth import growth_exponents
+from fgraph.sweeps.simulation import monte_carlo
 
 __all__ = [
     "AdaHedge",
@@ -69,6 +72,7 @@ __all__ = [
     "brownian_adversary",
     "coin_adversary",
     "combine",
+    "compare",
     "cover_number",
     "delayed",
     "dual_bound",
@@ -77,6 +81,7 @@ __all__ = [
     "from_mask",
     "from_networkx",
     "from_visible",
+    "growth_exponents",
     "heaviest_order",
     "independent_set_adversary",
     "independent_set_bound",
@@ -84,6 +89,7 @@ __all__ = [
     "longformer",
     "lower_bound",
     "minimax_regret",
+    "monte_carlo",
     "order_basis",
     "parallel",
     "play",
@@ -93,6 +99,7 @@ __all__ = [
     "recall_trap",
     "regret_bounds",
     "series",
+    "sweep",
     "tight_subgraph",
     "transitive",
     "upper_bound",

@@ -1,0 +1,67 @@
+"""A log of finished solves, from which an interrupted sweep resumes."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from fgraph.sweeps.solves import STATUSES, Outcome
+
+HEADER = b'{"format": "fgraph sweep checkpoint", "version": 1}\n'
+
+
+class Problem(NamedTuple):
+    """All that a converged value depends on. `graph` is a fingerprint, so a name can never stand for a wrong graph."""
+
+    graph: str
+    program: str
+    tol: float
+
+
+class Checkpoint:
+    """One JSON line per solve, appended and synced. With no path, nothing is written."""
+
+    def __init__(self, path: str | os.PathLike[str] | None, time_limit: float | None) -> None:
+        self._path, self._time_limit = None if path is None else Path(path), time_limit
+        self.saved: dict[Problem, Outcome] = {}
+        if self._path is not None:
+            self._load(self._path)
+
+    def save(self, problem: Problem, outcome: Outcome) -> None:
+        # A failure may be a lost worker or a lack of memory, so the next run tries again.
+        if outcome.status != "failed":
+            record = problem._asdict() | {"time_limit": self._time_limit} | outcome._asdict()
+            self._append(json.dumps(record).encode() + b"\n")
+
+    def _load(self, path: Path) -> None:
+        with path.open("a+b") as file:  # an unwritable path fails now, before any solve
+            file.seek(0)
+            header = file.read(len(HEADER))
+            if not HEADER.startswith(header):
+                raise ValueError(
+                    f"{path} is not a sweep checkpoint of version 1; it is unchanged, so choose a new path"
+                )
+            lines = file.readlines()
+        for line in lines:
+            self._read(line)
+        # Finish whatever a torn write left open, so that it cannot swallow the next record.
+        self._append(b"\n" if lines and not lines[-1].endswith(b"\n") else HEADER[len(header) :])
+
+    def _read(self, line: bytes) -> None:
+        try:
+            record = json.loads(line)
+            problem = Problem(str(record["graph"]), str(record["program"]), float(record["tol"]))
+            value, gap, seconds = (float(record[name]) for name in ("value", "gap", "seconds"))
+            outcome = Outcome(record["status"], value, gap, seconds, str(record["message"]))
+            same_limit = record["time_limit"] == self._time_limit
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+            return  # a damaged line costs one solve
+        if outcome.status == "ok" or (same_limit and outcome.status in STATUSES and problem not in self.saved):
+            self.saved[problem] = outcome
+
+    def _append(self, data: bytes) -> None:
+        if self._path is not None:
+            with self._path.open("ab") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())

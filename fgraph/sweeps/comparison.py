@@ -1,0 +1,200 @@
+"""Tables of bounds: `compare` for named graphs, and `sweep` for families over a grid of parameters."""
+
+import inspect
+import itertools
+import math
+import os
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from fgraph._checks import real_number, whole_number
+from fgraph.graphs.base import Graph, check_graph
+from fgraph.solvers.progress import Progress
+from fgraph.sweeps.checkpoint import Checkpoint, Problem
+from fgraph.sweeps.columns import FIGURES, RESULT_COLUMNS
+from fgraph.sweeps.execution import check_executor, run_tasks
+from fgraph.sweeps.solves import DEFAULT_PROGRAMS, STATUSES, Outcome, Program, fingerprint, program_names, solve
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Family = Callable[..., Graph]
+Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+MAX_GRAPHS = 1_000_000
+
+
+def compare(
+    graphs: Mapping[Any, Graph],
+    programs: Program | Iterable[Program] = DEFAULT_PROGRAMS,
+    *,
+    executor: Executor | None = None,
+    time_limit: float | None = None,
+    tol: float = 1e-8,
+    checkpoint: str | os.PathLike[str] | None = None,
+) -> "pd.DataFrame":
+    """A row per graph and a column per program, with `<program>_gap`, `<program>_seconds`, `status` and `message`.
+
+    `programs` are the library's functions or their names. `time_limit` is in seconds for each solve. A solve that
+    fails or runs out of time marks its row, and the others go on. With `checkpoint`, a path, each solve is saved
+    as it ends, and a later call skips those with the same graph, program and `tol`.
+
+    >>> import fgraph as fg
+    >>> table = compare({"batched": fg.batched(9, 3), "recall": fg.bounded_recall(10, 3)})
+    >>> table[["lower_bound", "upper_bound", "status"]].round(3).to_dict("index")["batched"]
+    {'lower_bound': 3.873, 'upper_bound': 5.196, 'status': 'ok'}
+    """
+    import pandas as pd
+
+    if not isinstance(graphs, Mapping):
+        raise TypeError(f"graphs must be a dict from names to graphs, not {type(graphs).__name__}")
+    for name, graph in graphs.items():
+        try:
+            check_graph(graph)
+        except TypeError as fault:
+            raise TypeError(f"graph {name!r}: {fault}") from None
+    builders = [partial(check_graph, graph) for graph in graphs.values()]
+    table = _solve_all(builders, program_names(programs), executor, time_limit, tol, checkpoint)
+    return table.set_axis(pd.Index(list(graphs), name="graph", tupleize_cols=False))
+
+
+def sweep(
+    families: Family | Mapping[Any, Family],
+    grid: Grid,
+    programs: Program | Iterable[Program] = DEFAULT_PROGRAMS,
+    *,
+    executor: Executor | None = None,
+    time_limit: float | None = None,
+    tol: float = 1e-8,
+    checkpoint: str | os.PathLike[str] | None = None,
+) -> "pd.DataFrame":
+    """`compare` on `family(**point)` for each family and point: a row each, led by `family` and the parameters.
+
+    `grid` maps each parameter to its values, and every combination is a point; or it lists the points as dicts.
+    Graphs are built one by one in this process, so a family may be a lambda with any executor.
+
+    >>> import fgraph as fg
+    >>> table = sweep(fg.delayed, {"rounds": [100, 400], "delay": [0, 3]}, fg.upper_bound)
+    >>> table.upper_bound.round(6).tolist()
+    [10.0, 20.0, 20.0, 40.0]
+    """
+    import pandas as pd
+
+    named, points = _named_families(families), _points(grid)
+    whole_number(len(named) * len(points), "the number of graphs", 1, MAX_GRAPHS)
+    if taken := sorted((RESULT_COLUMNS | {"family"}).intersection(points[0])):
+        raise ValueError(f"the table has its own column {taken[0]!r}; give that parameter another name")
+    for name, family in named.items():
+        _check_parameters(name, family, points[0])
+    builders = [partial(family, **point) for family in named.values() for point in points]
+    results = _solve_all(builders, program_names(programs), executor, time_limit, tol, checkpoint)
+    parameters = pd.DataFrame([{"family": name, **point} for name in named for point in points])
+    return parameters.join(results.drop(columns=parameters.columns.intersection(["rounds"])))
+
+
+def _solve_all(
+    builders: Sequence[Callable[[], Graph]],
+    programs: list[str],
+    executor: Executor | None,
+    time_limit: float | None,
+    tol: float,
+    path: str | os.PathLike[str] | None,
+) -> "pd.DataFrame":
+    check_executor(executor)
+    whole_number(len(builders), "the number of graphs", 1, MAX_GRAPHS)
+    tol = real_number(tol, "tol", 1e-14, 1)
+    time_limit = None if time_limit is None else real_number(time_limit, "time_limit")
+    checkpoint = Checkpoint(path, time_limit)
+    outcomes, requested = dict(checkpoint.saved), set(checkpoint.saved)
+    built: list[tuple[int, list[Problem]] | Outcome] = []
+    clock = Progress("sweep", len(builders) * len(programs))
+
+    def tasks() -> Iterator[tuple[Problem, Callable[[], Outcome]]]:
+        for build in builders:
+            try:
+                graph = check_graph(build())
+            except Exception as fault:
+                built.append(Outcome.failure(fault))
+                clock.tick(len(programs))
+                continue
+            identity = fingerprint(graph)
+            problems = [Problem(identity, program, tol) for program in programs]
+            built.append((len(graph), problems))
+            for problem in problems:
+                if problem in requested:
+                    clock.tick()
+                else:
+                    requested.add(problem)
+                    yield problem, partial(solve, graph, problem.program, tol, time_limit)
+
+    def collect(problem: Problem, future: Future[Outcome]) -> None:
+        try:
+            outcomes[problem] = future.result()
+        except Exception as fault:
+            outcomes[problem] = Outcome.failure(fault)
+        checkpoint.save(problem, outcomes[problem])
+        clock.tick()
+
+    with clock:
+        run_tasks(tasks(), executor, collect, clock)
+    return _table(built, outcomes, programs)
+
+
+def _table(
+    built: list[tuple[int, list[Problem]] | Outcome], outcomes: Mapping[Problem, Outcome], programs: list[str]
+) -> "pd.DataFrame":
+    import pandas as pd
+
+    rows = []
+    for entry in built:
+        if isinstance(entry, Outcome):
+            rounds, results = math.nan, dict.fromkeys(programs, entry)
+            message = f"building the graph: {entry.message}"
+        else:
+            rounds, results = entry[0], {problem.program: outcomes[problem] for problem in entry[1]}
+            message = "; ".join(f"{name}: {each.message}" for name, each in results.items() if each.message)
+        figures = {
+            name + suffix: getattr(each, figure) for figure, suffix in FIGURES.items() for name, each in results.items()
+        }
+        status = max((each.status for each in results.values()), key=STATUSES.index)
+        rows.append({"rounds": rounds, **figures, "status": status, "message": message})
+    return pd.DataFrame(rows)
+
+
+def _named_families(families: Family | Mapping[Any, Family]) -> dict[Hashable, Family]:
+    if isinstance(families, Mapping):
+        return dict(families)
+    if not callable(families):
+        raise TypeError(f"families must be a function that builds graphs, or a dict of them, not {families!r}")
+    return {getattr(getattr(families, "func", families), "__name__", "family").strip("<>"): families}
+
+
+def _points(grid: Grid) -> list[dict[str, Any]]:
+    if isinstance(grid, Mapping):
+        axes = [_values(name, values) for name, values in grid.items()]
+        whole_number(math.prod(map(len, axes)), "the number of points in the grid", 1, MAX_GRAPHS)
+        return [dict(zip(grid, point, strict=True)) for point in itertools.product(*axes)]
+    if not isinstance(grid, Sequence) or not all(isinstance(point, Mapping) for point in grid):
+        raise TypeError("grid must be a dict from parameters to their values, or a list of dicts, one for each point")
+    if any(point.keys() != grid[0].keys() for point in grid):
+        raise ValueError("every point of the grid must name the same parameters")
+    return [dict(point) for point in grid]
+
+
+def _values(name: str, values: Any) -> list[Any]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [values]
+    listed = list(itertools.islice(values, MAX_GRAPHS + 1))
+    if not listed:
+        raise ValueError(f"the grid has no values for {name!r}")
+    return listed
+
+
+def _check_parameters(name: Hashable, family: Family, point: Mapping[str, Any]) -> None:
+    """A misspelt parameter is a mistake in the call, so it raises rather than marking every row."""
+    try:
+        inspect.signature(family).bind(**point)
+    except TypeError as fault:
+        raise TypeError(f"the family {name!r} cannot be called with the grid's parameters: {fault}") from None
