@@ -139,7 +139,7 @@ def independent_set_model(graph: Graph, *, neighborhood: str = "closed") -> Mode
         "neighborhoods": _meets(members, graph, neighborhood).T @ z <= 1,
     }
     if not is_closed(neighborhood):
-        constraints["cap"] = x <= 1
+        constraints["cap"] = cp.multiply(graph.unseen, x) <= 1
     return Model(cp.Maximize(cp.sum(cp.sqrt(x))), {"z": z, "x": x}, constraints)
 
 
@@ -228,7 +228,8 @@ def _solve_restricted(graph: Graph, sets: Lists, neighborhood: str, tol: float, 
     def certify(point: Point) -> IndependentSetBound:
         gains = np.zeros(rounds)
         gains[counted] = point.multipliers[:count]
-        prices = point.multipliers[count : count + rounds].copy()
+        prices = point.multipliers[count : count + rounds]
+        prices = prices + max((members @ gains - meets @ prices).max(), 0.0)
         return _repaired(graph, neighborhood, sets, meets, point.slacks[count + rounds :], SetPrices(prices, gains))
 
     return maximize(program, certify, tol, clock)

@@ -6,14 +6,14 @@ Cauchy-Schwarz gives LB <= sqrt(sum_t pi_t * sum_s 1 / g_s).
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from fgraph._checks import one_of
 from fgraph.graphs.base import Graph, check_graph
-from fgraph.graphs.transitive import ArrivalGraph
+from fgraph.graphs.transitive import ArrivalGraph, TransitiveGraph
 from fgraph.graphs.window import WindowGraph
 from fgraph.programs.covers import cover_value
 from fgraph.programs.model import Model
@@ -24,6 +24,7 @@ from fgraph.solvers.kernel import Bools, Floats, Ints
 from fgraph.solvers.network import Network
 from fgraph.solvers.packing import packing_program, window_program
 from fgraph.solvers.progress import Progress
+from fgraph.solvers.ragged import Lists, first_twins
 from fgraph.solvers.rows import Rows
 from fgraph.solvers.schedule import Schedule
 
@@ -101,8 +102,8 @@ def lower_model(graph: Graph, form: str = "compact", *, neighborhood: str = "clo
         visible = graph.matrix() @ x
     if is_closed(neighborhood):
         constraints["neighborhoods"] = visible + x <= 1
-    else:
-        constraints |= {"neighborhoods": visible <= 1, "cap": x <= 1}
+    else:  # a round that is seen is capped by its viewer's constraint
+        constraints |= {"neighborhoods": visible <= 1, "cap": cp.multiply(graph.unseen, x) <= 1}
     return Model(cp.Maximize(cp.sum(cp.sqrt(x))), variables, constraints)
 
 
@@ -131,22 +132,28 @@ def solve_lower(graph: Graph, neighborhood: str, tol: float, clock: Progress) ->
 
 
 class _Neighborhoods:
-    """The constraints. In a transitive graph, those of the unseen rounds imply all others."""
+    """The constraints. In a transitive graph, those of the unseen rounds imply all others, and rounds that start
+    at one node see the same. Binding round i sees the rounds in row `row[i]` of `matrix`."""
 
     def __init__(self, graph: Graph, closed: bool) -> None:
         self.graph, self.closed, self.counted = graph, closed, counted_rounds(graph, closed)
         self.binding = np.flatnonzero(graph.unseen) if graph.is_transitive else np.arange(len(graph))
-        self.matrix = None if isinstance(graph, ArrivalGraph | WindowGraph) else graph.matrix(self.binding)
+        self.matrix = None
+        if not isinstance(graph, ArrivalGraph | WindowGraph):
+            views = graph.starts[self.binding] if isinstance(graph, TransitiveGraph) else self.binding
+            _, first, self.row = np.unique(views, return_index=True, return_inverse=True)
+            self.leaders = self.binding[first]
+            self.matrix = graph.matrix(self.leaders)
 
     def load(self, x: Floats) -> float:
-        visible = self.graph.visible_sum(x)[self.binding] if self.matrix is None else self.matrix @ x
+        visible = self.graph.visible_sum(x)[self.binding] if self.matrix is None else (self.matrix @ x)[self.row]
         return float((visible + self.closed * x[self.binding]).max())
 
     def priced(self, prices: Floats) -> float:
         if self.matrix is None or np.count_nonzero(prices) > np.count_nonzero(prices[self.binding]):
             gains = self.graph.viewer_sum(prices)
         else:
-            gains = self.matrix.T @ prices[self.binding]
+            gains = self.matrix.T @ np.bincount(self.row, prices[self.binding])
         gains = (gains + self.closed * prices)[self.counted]
         return int(np.count_nonzero(~self.counted)) + math.sqrt(prices.sum()) * cover_value(gains)
 
@@ -199,20 +206,26 @@ def _on_open_windows(graph: WindowGraph) -> tuple[Program, Reading]:
 
 
 def _on_matrix(constraints: _Neighborhoods) -> tuple[Program, Reading]:
-    rounds, binding, counted = (
-        len(constraints.graph),
-        constraints.binding,
-        np.flatnonzero(constraints.counted),
-    )
-    own = sparse.eye_array(rounds, format="csr")[binding]
-    matrix = constraints.matrix + own if constraints.closed else constraints.matrix
+    """Twins are merged. The n rounds that lie in the same neighbourhoods split one variable, of weight sqrt(n).
+    The m unseen rounds that share a view each take the whole of their leader's, which multiplies its weight."""
+    rounds, binding, row = len(constraints.graph), constraints.binding, constraints.row
+    own = sparse.eye_array(rounds, format="csr")[constraints.leaders]
+    matrix = sparse.csr_array(constraints.matrix + own if constraints.closed else constraints.matrix)
+    copies, stands_for = np.bincount(row), np.arange(rounds)
+    stands_for[binding] = constraints.leaders[row]
+    squares = np.bincount(stands_for, minlength=rounds) ** 2.0
+    holders = Lists.sized(matrix.indices, np.diff(matrix.indptr))
+    twin = first_twins(holders.members, holders.owners, rounds)
+    totals = np.bincount(twin, squares, rounds)
+    variables = np.unique(twin[holders.members])
 
     def read(point: Point) -> tuple[Floats, Floats]:
-        x, prices = np.zeros((2, rounds))
-        x[counted], prices[binding] = point.slacks[: len(counted)], point.multipliers[len(counted) :]
-        return x, prices
+        merged, prices = np.zeros((2, rounds))
+        merged[variables] = point.slacks[: len(variables)] / totals[variables]
+        prices[binding] = (point.multipliers[len(variables) :] / copies)[row]
+        return (merged[twin] * squares)[stands_for], prices
 
-    return packing_program(sparse.csr_array(matrix)[:, counted]), read
+    return replace(packing_program(matrix[:, variables]), weights=np.sqrt(totals[variables])), read
 
 
 def _window_ends(graph: WindowGraph) -> tuple[Ints, Ints]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from fgraph.solvers.kernel import Bools, Ints, kernel
 from fgraph.solvers.network import Network
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.ragged import Lists, first_twins
 
 REDUCTION_WORDS = 8  # an edge is tested for redundancy against the last 64 x 8 rounds, so memory stays linear
 
@@ -49,8 +49,8 @@ def network_of(parents: Lists, order: Ints) -> Network:
     # Rank i runs from slot 2i + 1 to slot 2i + 2. Rounds with equal parents share the first one's start, and
     # rounds with equal children the last one's end.
     sink = 2 * rounds + 1
-    starts = 2 * _first_twins(child, parent, rounds) + 1
-    ends = 2 * (rounds - 1 - _first_twins(rounds - 1 - parent, child, rounds)[::-1]) + 2
+    starts = 2 * first_twins(child, parent, rounds) + 1
+    ends = 2 * (rounds - 1 - first_twins(rounds - 1 - parent, child, rounds)[::-1]) + 2
     starts[parents.sizes == 0] = 0
     ends[np.bincount(parent, minlength=rounds) == 0] = sink
     stands_for_twins = (starts[child] == 2 * child + 1) & (ends[parent] == 2 * parent + 2)
@@ -75,23 +75,6 @@ def network_of(parents: Lists, order: Ints) -> Network:
 
 def _kept(lists: Lists, keep: Bools) -> Lists:
     return Lists.sized(lists.members[keep], np.bincount(lists.owners[keep], minlength=len(lists)))
-
-
-def _first_twins(owner: Ints, neighbour: Ints, count: int) -> Ints:
-    """For each node, the first node with the same set of neighbours."""
-    keys = np.random.default_rng(0).integers(0, 2**63, count)
-    digest = np.zeros(count, np.int64)
-    np.add.at(digest, owner, keys[neighbour])
-    _, first, group = np.unique(digest, return_index=True, return_inverse=True)
-    twins = first[group]
-    # The digest only proposes. A node stays a twin if it has as many neighbours, all shared.
-    degree = np.bincount(owner, minlength=count)
-    moved = twins[owner] != owner
-    leading = (np.bincount(twins, minlength=count) > 1)[owner] & ~moved
-    pairs = twins[owner] * count + neighbour
-    differs = degree != degree[twins]
-    differs[owner[moved][~np.isin(pairs[moved], pairs[leading])]] = True
-    return np.where(differs, np.arange(count), twins)
 
 
 @kernel

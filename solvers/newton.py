@@ -25,19 +25,18 @@ def newton_system(rows: Rows) -> NewtonSystem:
     sizes = np.diff(rows.first).astype(float)
     products = float(np.sum(sizes * sizes)) / 2
     skyline_cost = products + 8 * skyline.entries + 0.15 * skyline.multiplications()
-    if skyline_cost < 100 * len(rows.value) + 2e5:
-        return skyline
     if is_incidence(rows):
-        return skyline if skyline_cost < 150 * len(rows) else SampledLaplacian(rows)
+        return skyline if skyline_cost < 170 * len(rows) + 1e5 else SampledLaplacian(rows)
     coupling = int(np.count_nonzero(sizes > 1))
-    dense_cost = 0.03 * rows.columns**2 * (coupling + rows.columns / 3) + 3 * coupling * rows.columns
-    # The augmented system is at worst dense on its smaller side, and sparse patterns do far better.
-    side = min(rows.columns, coupling)
-    crossing = products if side == rows.columns else float(np.sum(np.bincount(rows.column) ** 2.0)) / 2
-    augmented_cost = 50 * len(rows.value) + crossing + 0.2 * min(side**3, 30 * crossing**1.2)
-    if augmented_cost < min(skyline_cost, dense_cost):
-        return Augmented(rows)
-    return skyline if skyline_cost < dense_cost else Dense(rows)
+    dense_cost = rows.columns**2 * (0.05 * coupling + 2) + 3 * coupling * rows.columns
+    # The augmented system eliminates the cheaper of its two sides, and what is left is at worst dense.
+    elimination = min(products, float(np.sum(np.bincount(rows.column) ** 2.0)) / 2)
+    fill = min(min(rows.columns, coupling) ** 3, 30 * elimination**1.2)
+    augmented_cost = 50 * len(rows.value) + elimination + 0.2 * fill
+    # The dense method is the most accurate by far, which is worth some time.
+    if dense_cost < 3 * min(skyline_cost, augmented_cost) + 1e7:
+        return Refined(rows, Dense(rows))
+    return Refined(rows, skyline if skyline_cost < augmented_cost else Augmented(rows))
 
 
 class _Split:
@@ -54,49 +53,48 @@ class _Split:
 
 
 class Dense:
-    """LAPACK on the full matrix."""
+    """The triangle of a QR factorisation of sqrt(W) A. Near a degenerate optimum, forming A'WA would round its
+    small eigenvalues away."""
+
+    BLOCK = 2048
 
     def __init__(self, rows: Rows) -> None:
         self._split = _Split(rows)
-        self._factor = np.empty(0)
+        self._triangle = np.empty(0)
+        coupling = self._split.coupling
+        self._blocks = [coupling[start : start + self.BLOCK] for start in range(0, coupling.shape[0], self.BLOCK)]
 
     def factor(self, scaling: Floats) -> None:
-        from scipy.linalg import blas, lapack
+        from scipy.linalg import lapack
 
-        coupling, roots = self._split.coupling, np.sqrt(scaling[self._split.is_coupling])
-        normal = np.diag(self._split.diagonal(scaling)).T
-        for start in range(0, len(roots), 1024):
-            block = coupling[start : start + 1024].toarray() * roots[start : start + 1024, None]
-            normal = blas.dsyrk(1.0, block.T, 1.0, normal, overwrite_c=True)
-        diagonal = normal.diagonal().copy()
-        for shift in 10.0 ** np.arange(-15, 1, 2):
-            np.fill_diagonal(normal, diagonal * (1 + shift))
-            self._factor, failed = lapack.dpotrf(normal, clean=False)
-            if not failed:
-                break
+        roots = np.sqrt(scaling[self._split.is_coupling])
+        triangle = np.diag(np.sqrt(self._split.diagonal(scaling))).T
+        for number, block in enumerate(self._blocks):
+            scaled = block.toarray(order="F")
+            scaled *= roots[number * self.BLOCK : (number + 1) * self.BLOCK, None]
+            triangle = lapack.dtpqrt(0, min(len(triangle), 16), triangle, scaled, overwrite_a=1, overwrite_b=1)[0]
+        self._triangle = triangle
 
     def solve(self, right: Floats, accuracy: float) -> Floats:
         from scipy.linalg import lapack
 
-        return lapack.dpotrs(self._factor, right)[0]
+        return lapack.dpotrs(self._triangle, right)[0]
 
 
 class Augmented:
     """qdldl on [[D, C'], [C, -1/W]], which stays sparse when C has dense rows."""
 
     def __init__(self, rows: Rows) -> None:
-        self._rows, self._split = rows, _Split(rows)
+        self._split = _Split(rows)
         coupling = self._split.coupling
         blocks = [[sparse.eye_array(rows.columns), coupling.T], [None, sparse.eye_array(coupling.shape[0])]]
         self._upper = sparse.csc_matrix(sparse.block_array(blocks))
         self._upper.sort_indices()
         self._solver: Any = None
-        self._scaling = np.empty(0)
 
     def factor(self, scaling: Floats) -> None:
         import qdldl
 
-        self._scaling = scaling
         inverse = 1 / scaling[self._split.is_coupling]
         diagonal = self._split.diagonal(scaling)
         self._upper.data[self._upper.indptr[1:] - 1] = np.concatenate([diagonal + 1e-13 * np.median(scaling), -inverse])
@@ -106,19 +104,33 @@ class Augmented:
             self._solver.update(self._upper, upper=True)
 
     def solve(self, right: Floats, accuracy: float) -> Floats:
-        """qdldl does not pivot and never reports an error, so it only preconditions conjugate gradients."""
+        return self._solver.solve(np.pad(right, (0, self._upper.shape[0] - len(right))))[: len(right)]
+
+
+class Refined:
+    """Conjugate gradients around a factorisation. qdldl never reports an error, and the normal equations of
+    a degenerate program lose most of their digits near the optimum."""
+
+    def __init__(self, rows: Rows, inner: NewtonSystem) -> None:
+        self._rows, self._inner = rows, inner
+        self._scaling = np.empty(0)
+
+    def factor(self, scaling: Floats) -> None:
+        self._scaling = scaling
+        self._inner.factor(scaling)
+
+    @np.errstate(all="ignore")  # the interior point stops at a direction that is not finite
+    def solve(self, right: Floats, accuracy: float) -> Floats:
         solution, direction, image = np.zeros(len(right)), np.zeros(len(right)), np.empty(len(self._rows))
-        padded = np.zeros(self._upper.shape[0])
         previous, energy = 1.0, 0.0
-        for _ in range(30):
-            padded[: len(right)] = right
-            guess = self._solver.solve(padded)[: len(right)]
-            size = float(guess @ right)
-            if not abs(size) > 1e-6 * accuracy**2 * energy:
+        for _ in range(20):
+            guess = self._inner.solve(right.copy(), accuracy)
+            size = np.sum(guess * right)
+            if not abs(size) > accuracy**4 * energy:
                 break
             direction = guess + size / previous * direction
             self._rows.times(direction, image)
-            step, previous = size / float(image**2 @ self._scaling), size
+            step, previous = size / np.sum(image**2 * self._scaling), size
             solution += step * direction
             right -= step * self._rows.transpose_times(self._scaling * image)
             energy += step * size

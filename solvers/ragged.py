@@ -95,6 +95,23 @@ class Lists:
         return sparse.csr_array(entries, shape=(len(self), bound))
 
 
+def first_twins(owner: Ints, neighbour: Ints, count: int) -> Ints:
+    """For each node, the first node with the same set of neighbours. Both kinds of index lie below `count`."""
+    keys = np.random.default_rng(0).integers(0, 2**63, count)
+    digest = np.zeros(count, np.int64)
+    np.add.at(digest, owner, keys[neighbour])
+    _, first, group = np.unique(digest, return_index=True, return_inverse=True)
+    twins = first[group]
+    # The digest only proposes. A node stays a twin if it has as many neighbours, all shared.
+    degree = np.bincount(owner, minlength=count)
+    moved = twins[owner] != owner
+    leading = (np.bincount(twins, minlength=count) > 1)[owner] & ~moved
+    pairs = twins[owner] * count + neighbour
+    differs = degree != degree[twins]
+    differs[owner[moved][~np.isin(pairs[moved], pairs[leading])]] = True
+    return np.where(differs, np.arange(count), twins)
+
+
 @kernel
 def _place(keys: Ints, cursor: Ints, positions: Ints) -> None:
     for position in range(len(keys)):
