@@ -15,7 +15,7 @@ _WHOLE = r"0|-?[1-9][0-9]*"
 _EXPONENT = r"-?[0-9](?:\.[0-9]+)?[eE]\+[0-9]{1,2}"
 _EXACT_FLOATS = 2**53
 _SPREADSHEET_ERRORS = ["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
-_WIDE_DIGITS = {0xFF10 + digit: str(digit) for digit in range(10)}
+_LOOKALIKES = {0xFF10 + digit: str(digit) for digit in range(10)} | {0xA0: " ", 0x202F: " "}
 
 
 @dataclass(frozen=True)
@@ -117,8 +117,8 @@ def ids(cells: Cells) -> pd.Series:
     cells.refuse(cells.matches(r"#\s.*"), "could be a comment or an id; remove the row or the '#'")
     if not cells.matches("[ -~]*").all():
         cells.refuse(cells.text.str.contains("\n", regex=False), "runs over several lines; check its quotes")
-        # Ids that differ only in how an accent or a digit is encoded are one id.
-        cells = replace(cells, text=cells.text.str.normalize("NFC").str.translate(_WIDE_DIGITS))
+        # Ids that differ only in how an accent, a digit or a space is encoded are one id.
+        cells = replace(cells, text=cells.text.str.normalize("NFC").str.translate(_LOOKALIKES))
     # Among numbers NA is a gap; among names it may be Namibia.
     present = cells.where(~cells.missing())
     text = present.text

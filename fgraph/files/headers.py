@@ -99,7 +99,8 @@ def _is_header(first: list[str], rest: list[list[str]], body: pd.DataFrame, hold
         return None if counts_up and not holds_ids else False
     if not holds_ids:
         return True if not any(map(is_value, cells)) or any(map(LABEL_NAME.fullmatch, keys)) else None
-    if all(map(_ID_NAME.fullmatch, keys)):
+    # Two names like source and target settle it, whatever the other columns are called.
+    if sum(_ID_NAME.fullmatch(key) is not None for key in keys) >= min(2, len(keys)):
         return True
     if any(body[column].isin(words).any() for column in body):
         return False
