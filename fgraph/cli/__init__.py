@@ -1,18 +1,20 @@
 """The `fgraph` command. Each subcommand is a module with `add_options` and `run`."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from fgraph.cli import bounds, demo, ksets, play
+from fgraph.cli import bounds, compare, demo, ksets, play
 from fgraph.cli.display import printable, show
 from fgraph.cli.messages import UsageError, with_flags
-from fgraph.cli.outputs import check_outputs
+from fgraph.cli.outputs import check_outputs, write_outputs
 from fgraph.programs.result import ConvergenceError
 
-COMMANDS = {"demo": demo, "bounds": bounds, "play": play, "ksets": ksets}
+COMMANDS = {"demo": demo, "bounds": bounds, "play": play, "ksets": ksets, "compare": compare}
 
 _ABOUT = """\
 Regret bounds and learners for online learning with late feedback.
@@ -26,9 +28,9 @@ examples:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
-    if not sys.stderr.isatty():
-        os.environ.setdefault("FGRAPH_PROGRESS", "0")  # a bar would litter a log
+    """Run one command, by default the process's own, and return its exit status."""
+    if arguments is None:
+        _set_up_process()
     try:
         status = _run(arguments)
         sys.stdout.flush()  # so that a closed pipe fails here, and not as Python exits
@@ -46,6 +48,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
+def _set_up_process() -> None:
+    if not sys.stderr.isatty():
+        os.environ.setdefault("FGRAPH_PROGRESS", "0")  # a bar would litter a log
+    # Searching numba's and pandas' modules for garbage, as they load and again at exit, outweighs a small solve.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
 def _run(arguments: Sequence[str] | None) -> int:
     try:
         options = _parser().parse_args(arguments)
@@ -53,7 +63,10 @@ def _run(arguments: Sequence[str] | None) -> int:
         return 0
     check_outputs(options)
     answer = COMMANDS[options.command].run(options)
-    show(answer, options.json)
+    try:
+        write_outputs(answer, options)
+    finally:
+        show(answer, options.json)  # a file that cannot be written must not cost the result
     return 0 if answer.failure is None else _complain(answer.failure, 1)
 
 

@@ -9,8 +9,8 @@ from fgraph.cli.display import Answer, counted, figure, graph_data, table
 from fgraph.cli.file_options import add_file_options
 from fgraph.cli.graph_options import add_graph_options, build_graph, one_source
 from fgraph.cli.messages import with_flags
-from fgraph.cli.outputs import add_output_options, write_plot
-from fgraph.cli.programs import DEFAULT_SECONDS, PROGRAMS, Outcome, solve_programs, time_limit
+from fgraph.cli.outputs import add_output_options
+from fgraph.cli.programs import Outcome, add_program_options, solve_programs, time_limit
 from fgraph.graphs.base import Graph
 from fgraph.learners.losses import MAX_ACTIONS
 
@@ -32,10 +32,12 @@ EXAMPLES = """\
   fgraph bounds --edges commits.csv --closure --programs upper_bound
   fgraph bounds --random-dag 0.5 --rounds 100 --time-limit 60"""
 
+DEFAULT_PROGRAMS = ("upper_bound", "dual_bound", "lower_bound", "independent_set_bound", "minimax_regret")
+
 
 def add_options(parser: ArgumentParser) -> None:
     add_graph_options(parser, "the graph (one of)")
-    add_program_options(parser).add_argument(
+    add_program_options(parser, DEFAULT_PROGRAMS).add_argument(
         "--actions",
         type=values.whole(1, MAX_ACTIONS),
         metavar="K",
@@ -45,31 +47,11 @@ def add_options(parser: ArgumentParser) -> None:
     add_file_options(parser)
 
 
-def add_program_options(parser: ArgumentParser) -> Any:
-    group = parser.add_argument_group("solving")
-    group.add_argument(
-        "--programs",
-        nargs="+",
-        type=lambda text: text.replace("-", "_"),
-        choices=PROGRAMS,
-        metavar="NAME",
-        help=f"some of {', '.join(PROGRAMS)}",
-    )
-    group.add_argument("--tol", type=values.real(1e-14, 1), default=1e-8, help="the relative gap (default: 1e-8)")
-    group.add_argument(
-        "--time-limit",
-        type=values.real(0),
-        metavar="SECONDS",
-        help=f"for each program, or inf (default: {DEFAULT_SECONDS:g} for the slow ones)",
-    )
-    return group
-
-
 def run(options: Namespace) -> Answer:
     source = one_source(options)
     assert source is not None
     graph = build_graph(source, options, options.rounds)
-    outcomes = solve_programs(graph, options.programs or PROGRAMS, options.tol, options.time_limit)
+    outcomes = solve_programs(graph, options.programs, options.tol, options.time_limit)
     data = {name: outcome.summary() for name, outcome in outcomes.items()}
     lines = [f"{source}: {graph.kind} graph, {counted(len(graph), 'round')}", "", *_outcome_lines(outcomes), ""]
     if options.actions is None:
@@ -77,9 +59,11 @@ def run(options: Namespace) -> Answer:
     else:
         data["regret_bounds"], explanation = _bracket(graph, options)
         lines += explanation
-    if options.plot:
-        write_plot(options.plot, lambda axes: fg.plots.visibility(graph, ax=axes))
-    return Answer(data | {"graph": graph_data(graph)}, lines, _failure(outcomes))
+    panels = [lambda ax: fg.plots.visibility(graph, ax)]
+    weighted = [each.bound for name, each in outcomes.items() if each.bound is not None and name != "minimax_regret"]
+    if weighted:
+        panels.append(lambda ax: fg.plots.round_weights(weighted[0], ax))
+    return Answer(data | {"graph": graph_data(graph)}, lines, panels, failure=_failure(outcomes))
 
 
 def _outcome_lines(outcomes: dict[str, Outcome]) -> list[str]:
@@ -95,9 +79,9 @@ def _outcome_lines(outcomes: dict[str, Outcome]) -> list[str]:
 
 
 def _bracket(graph: Graph, options: Namespace) -> tuple[dict[str, Any], list[str]]:
-    seconds = DEFAULT_SECONDS if options.time_limit is None else options.time_limit
+    limit = time_limit(options.time_limit, ["independent_set_bound"], [graph])  # the slowest step of the bracket
     try:
-        bracket = fg.regret_bounds(graph, options.actions, time_limit=time_limit(seconds))
+        bracket = fg.regret_bounds(graph, options.actions, time_limit=limit)
     except (ValueError, fg.ConvergenceError) as error:
         reason = with_flags(str(error))
         return {"actions": options.actions, "lower": None, "upper": None, "reason": reason}, [

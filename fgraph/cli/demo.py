@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import fgraph as fg
 from fgraph.cli.display import Answer, figure, graph_data, table
-from fgraph.cli.outputs import add_output_options, write_plot
+from fgraph.cli.outputs import add_output_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +37,7 @@ def predictions(schedule: "pd.DataFrame") -> "pd.DataFrame":
         {
             "no flight is late": False,
             "evening flights are late": schedule["scheduled"].dt.hour >= 18,
-            "Friday flights are late": schedule["scheduled"].dt.dayofweek == 4,
+            "Friday flights are late": schedule["scheduled"].dt.day_of_week == 4,
             "Newark flights are late": schedule["origin"] == "EWR",
             "short flights are late": schedule["distance"] < 500,
         }
@@ -59,8 +59,6 @@ def run(options: Namespace) -> Answer:
     basis.verify()
     on_basis, default = fg.play(graph, losses, fg.OrderHedge(basis=basis)), fg.play(graph, losses)
     runs = {on_basis.learner: on_basis, f"{default.learner} (default)": default}
-    if options.plot:
-        write_plot(options.plot, lambda axes: fg.plots.regret(runs, ax=axes))
 
     totals, no_arrival = losses.sum(), int(flights["landed"].isna().sum())
     data = {
@@ -95,4 +93,4 @@ def run(options: Namespace) -> Answer:
         "Regret is a learner's expected mistakes beyond those of the best rule in hindsight.",
         "The guarantee is proved: no outcomes could have pushed the regret above it.",
     ]
-    return Answer(data, lines)
+    return Answer(data, lines, [lambda ax: fg.plots.regret(runs, ax)])

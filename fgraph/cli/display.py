@@ -3,18 +3,23 @@
 import json
 import math
 import sys
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fgraph.graphs.base import Graph
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 class Answer(NamedTuple):
-    """The same result in both forms. A `failure` is reported after whatever did succeed."""
+    """One result in every form. `frame` and `panels` are called only if --output or --plot asks for them."""
 
     data: dict[str, Any]
     lines: list[str]
-    failure: str | None = None
+    panels: Sequence[Callable[[Any], object]]  # each draws on the axes that it is given
+    frame: "Callable[[], pd.DataFrame] | None" = None
+    failure: str | None = None  # reported after whatever did succeed
 
 
 def show(answer: Answer, as_json: bool) -> None:
@@ -38,8 +43,11 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> l
     return [layout.format(*row).rstrip() for row in cells]
 
 
-def figure(value: float | None, layout: str = ",.6g") -> str:
-    return "-" if value is None or math.isnan(value) else format(value, layout)
+def figure(value: float | None, layout: str | None = None) -> str:
+    """By default, two decimals for numbers of everyday size and four digits for others."""
+    if value is None or math.isnan(value):
+        return "-"
+    return format(value, layout or (",.2f" if 0.1 <= abs(value) < 1e15 else ".4g"))
 
 
 def counted(count: int, noun: str) -> str:

@@ -27,8 +27,9 @@ class Source(NamedTuple):
     @property
     def implied_rounds(self) -> int | None:
         """A list of delays or of batch sizes settles the number of rounds."""
-        count = {"delayed": len, "batched": sum}.get(self.kind)
-        return None if count is None or len(self.value) == 1 else count(self.value)
+        if self.kind not in ("delayed", "batched") or len(self.value) == 1:
+            return None
+        return len(self.value) if self.kind == "delayed" else sum(self.value)
 
     def __str__(self) -> str:
         return self.text if self.is_file else f"{self.kind.replace('_', ' ')} {self.text}"

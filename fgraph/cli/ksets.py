@@ -10,7 +10,7 @@ from fgraph.cli.display import Answer, counted, figure, graph_data, table
 from fgraph.cli.file_options import add_file_options, reader_options
 from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, one_source
 from fgraph.cli.messages import UsageError
-from fgraph.cli.outputs import InputPath, add_output_options, write_plot
+from fgraph.cli.outputs import InputPath, add_output_options
 from fgraph.files.readers import read_trace
 from fgraph.graphs.base import Graph
 
@@ -65,8 +65,6 @@ def run(options: Namespace) -> Answer:
         requests = _labelled(requests, graph, options)
         _check_graph_forms(options, items, len(graph))
     runs = {name: fg.ksets.replay(requests, options.k, graph, name, options.seed) for name in options.policies}
-    if options.plot:
-        write_plot(options.plot, lambda axes: fg.plots.hit_rates(runs, ax=axes))
     return _answer(runs, graph, source, options)
 
 
@@ -123,4 +121,4 @@ def _answer(runs: "dict[str, Replay]", graph: Graph | None, source: Source | Non
         "",
         *table(("policy", "hit rate", f"drawn (seed {options.seed})", "regret", "guarantee"), cells, "<>>>>"),
     ]
-    return Answer(data, lines)
+    return Answer(data, lines, [lambda ax: fg.plots.hit_rates(runs, ax)])

@@ -26,6 +26,8 @@ _PHRASES = {
     "and not the index": "and not the --index",
     "pass the true loss_range, or loss_range=None": "give the true --loss-range, or --unknown-range",
     "pass loss_range, or use AdaHedge() as a base": "give --loss-range, or choose another --learner",
+    "use OrderHedge": "use --learner order-hedge",
+    "use FlowHedge": "use --learner flow-hedge",
     "an end of loss_range": "an end of --loss-range",
     "index it by the graph's labels, or pass an array in the order of graph.labels": (
         "name the column that holds the graph's nodes with --index"
@@ -33,6 +35,7 @@ _PHRASES = {
     "from_networkx accepts cycles": "leave out --closure to accept cycles",
     "; graph.visible(t) gives one round's": "",
     "; regret_bounds brackets the minimax regret of any graph": "",
+    "ValueError: ": "",
     "raise tol": "raise --tol",
     "above tol=": "above --tol ",
     "pass time_limit": "give --time-limit",

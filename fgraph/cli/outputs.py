@@ -4,11 +4,12 @@ import os
 import re
 import tempfile
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fgraph.cli.display import Answer
 from fgraph.cli.messages import UsageError
 
 if TYPE_CHECKING:
@@ -43,7 +44,14 @@ def same_file(first: str, second: str) -> bool:
     return all(map(os.path.exists, paths)) and os.path.samefile(*paths)
 
 
-def write_table(frame: "pd.DataFrame", name: str) -> None:
+def write_outputs(answer: Answer, options: Namespace) -> None:
+    if answer.frame is not None and options.output is not None:
+        _write_table(answer.frame(), options.output)
+    if options.plot is not None:
+        _write_plot(answer.panels, options.plot)
+
+
+def _write_table(frame: "pd.DataFrame", name: str) -> None:
     """Write the frame with its index as the first column."""
     frame = frame.reset_index(allow_duplicates=True)
     with _replacing(name) as draft:
@@ -56,15 +64,13 @@ def write_table(frame: "pd.DataFrame", name: str) -> None:
             frame.rename(columns=_inert).to_csv(draft, index=False)
 
 
-def write_plot(name: str, *panels: Callable[[Any], object]) -> None:
-    """Call each panel with its own axes, side by side."""
-    import matplotlib
+def _write_plot(panels: Sequence[Callable[[Any], object]], name: str) -> None:
     from matplotlib.figure import Figure
 
-    with matplotlib.rc_context({"text.parse_math": False}), _replacing(name) as draft:  # a name may hold $ signs
-        picture = Figure(figsize=(6.5 * len(panels), 4.5), layout="constrained")
-        for panel, axes in zip(panels, picture.subplots(1, len(panels), squeeze=False)[0], strict=True):
-            panel(axes)
+    picture = Figure(figsize=(7 * len(panels), 4.5), layout="constrained")
+    for panel, ax in zip(panels, picture.subplots(1, len(panels), squeeze=False)[0], strict=True):
+        panel(ax)
+    with _replacing(name) as draft:
         picture.savefig(draft, dpi=150)
 
 

@@ -3,6 +3,7 @@
 import math
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import fgraph as fg
 from fgraph.cli import values
@@ -10,12 +11,15 @@ from fgraph.cli.display import Answer, counted, figure, graph_data, table
 from fgraph.cli.file_options import add_file_options, flag, reader_options
 from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, one_source
 from fgraph.cli.messages import UsageError
-from fgraph.cli.outputs import InputPath, add_output_options, same_file, write_plot, write_table
+from fgraph.cli.outputs import InputPath, add_output_options, same_file
 from fgraph.files.readers import read_forecasts, read_losses
 from fgraph.forecasting import LOSSES, Combination
 from fgraph.graphs.base import Graph
 from fgraph.learners.losses import LossRange
 from fgraph.learners.run import Run, chosen_learner
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 USAGE = "(--losses FILE | --forecasts FILE --outcome COLUMN) GRAPH [options]"
 DESCRIPTION = """\
@@ -76,7 +80,8 @@ def run(options: Namespace) -> Answer:
     source, loss_range = one_source(options), _loss_range(options)
     assert source is not None
     file = options.losses if options.forecasts is None else options.forecasts
-    reading = reader_options(options, without=("date_order",)) | {"without": _time_columns(source, file, options)}
+    reading = reader_options(options, without=("date_order",))
+    reading["without"] = _time_columns(source, file, options)
     if options.forecasts is None:
         frame, outcomes = read_losses(file, options.columns, options.index, **reading), None
     else:
@@ -93,12 +98,6 @@ def run(options: Namespace) -> Answer:
             frame, outcomes, graph, loss, quantile=options.quantile, learner=learner, loss_range=loss_range
         )
         played = result.run
-    if options.output:
-        _write_plays(result, played, options.output)
-    if options.plot:
-        write_plot(
-            options.plot, lambda axes: fg.plots.regret(played, ax=axes), lambda axes: fg.plots.weights(played, ax=axes)
-        )
     return _answer(result, played, graph, source, options.learner)
 
 
@@ -140,12 +139,12 @@ def _learner(options: Namespace, graph: Graph, loss_range: LossRange) -> fg.Lear
     return _PLAIN[options.learner] if options.rate is None else fg.VisibleHedge(options.rate)
 
 
-def _write_plays(result: Run | Combination, played: Run, name: str) -> None:
+def _plays(result: Run | Combination, played: Run) -> "pd.DataFrame":
     frame = played.to_frame()
     if isinstance(result, Combination):
         frame = frame.add_prefix("weight of ")
         frame.insert(0, "forecast", result.predictions)
-    write_table(frame.rename_axis(frame.index.name or "round"), name)
+    return frame.rename_axis(frame.index.name or "round")
 
 
 def _answer(result: Run | Combination, played: Run, graph: Graph, source: Source, name: str | None) -> Answer:
@@ -167,4 +166,5 @@ def _answer(result: Run | Combination, played: Run, graph: Graph, source: Source
     if len(columns) > len(best):
         lines.append(f"  and {len(columns) - len(best):,} more, which --json lists")
     data = summary | {f"best_{noun}": best[0]["name"], "columns": columns, "graph": graph_data(graph)}
-    return Answer(data, lines)
+    panels = [lambda ax: fg.plots.regret(played, ax), lambda ax: fg.plots.weights(played, ax)]
+    return Answer(data, lines, panels, lambda: _plays(result, played))

@@ -1,22 +1,28 @@
 """Solving and verifying several programs on one graph, where one that fails does not lose the others."""
 
 import math
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import fgraph as fg
+from fgraph.cli import values
 from fgraph.cli.messages import with_flags
 from fgraph.graphs.base import Graph
 from fgraph.programs.independent import IndependentSetBound
 from fgraph.programs.packings import Intervals
 from fgraph.programs.result import Bound
 from fgraph.programs.upper import DualBound, UpperBound
+from fgraph.sweeps.solves import PROGRAMS
 
-PROGRAMS = ("upper_bound", "dual_bound", "lower_bound", "independent_set_bound", "minimax_regret")
 DEFAULT_SECONDS = 5.0
 
 # The kinds of graph on which each program takes nearly linear time, and so needs no default limit.
-_QUICK = {"upper_bound": ("arrival", "transitive", "window"), "lower_bound": ("arrival", "window")}
+_QUICK = {
+    **dict.fromkeys(("upper_bound", "dual_bound"), ("arrival", "transitive", "window")),
+    **dict.fromkeys(("lower_bound", "open_lower_bound"), ("arrival", "window")),
+    **dict.fromkeys(("independent_set_bound", "open_independent_set_bound"), ("arrival", "transitive")),
+}
 
 
 class Outcome(NamedTuple):
@@ -32,6 +38,28 @@ class Outcome(NamedTuple):
         return self.bound.summary() | {"status": self.status}
 
 
+def add_program_options(parser: ArgumentParser, default: Sequence[str]) -> Any:
+    """Returns the group, for a command's own additions."""
+    group = parser.add_argument_group("solving")
+    others = ", ".join(name for name in PROGRAMS if name not in default)
+    group.add_argument(
+        "--programs",
+        nargs="+",
+        choices=PROGRAMS,
+        default=default,
+        metavar="NAME",
+        help=f"by default {', '.join(default)}; also {others}",
+    )
+    group.add_argument("--tol", type=values.real(1e-14, 1), default=1e-8, help="the relative gap (default: 1e-8)")
+    group.add_argument(
+        "--time-limit",
+        type=values.real(0),
+        metavar="SECONDS",
+        help=f"for each solve, or inf (default: {DEFAULT_SECONDS:g} where a program can be slow)",
+    )
+    return group
+
+
 def solve_programs(graph: Graph, names: Sequence[str], tol: float, seconds: float | None) -> dict[str, Outcome]:
     """`seconds` limits each program. None gives the slow ones the default limit."""
     solved: dict[str, Outcome] = {}
@@ -40,8 +68,7 @@ def solve_programs(graph: Graph, names: Sequence[str], tol: float, seconds: floa
         shares_solution = name == "dual_bound" or (name == "independent_set_bound" and graph.is_transitive)
         program = "upper_bound" if shares_solution else name
         if program not in solved:
-            default = math.inf if graph.kind in _QUICK.get(program, ()) else DEFAULT_SECONDS
-            solved[program] = _solve(program, graph, tol, default if seconds is None else seconds)
+            solved[program] = _solve(program, graph, tol, time_limit(seconds, [program], [graph]))
         outcome = solved[program]
         if shares_solution and isinstance(outcome.bound, UpperBound):
             outcome = _verified(_restated(outcome.bound, name))
@@ -49,14 +76,17 @@ def solve_programs(graph: Graph, names: Sequence[str], tol: float, seconds: floa
     return outcomes
 
 
-def time_limit(seconds: float) -> float | None:
-    """The library spells "no limit" as None."""
-    return None if seconds == math.inf else seconds
+def time_limit(seconds: float | None, programs: Sequence[str], graphs: Sequence[Graph]) -> float | None:
+    """The library's `time_limit` for the value of --time-limit."""
+    if seconds is not None:
+        return None if seconds == math.inf else seconds
+    all_quick = all(graph.kind in _QUICK.get(program, ()) for program in programs for graph in graphs)
+    return None if all_quick else DEFAULT_SECONDS
 
 
-def _solve(name: str, graph: Graph, tol: float, seconds: float) -> Outcome:
+def _solve(name: str, graph: Graph, tol: float, limit: float | None) -> Outcome:
     try:
-        return _verified(getattr(fg, name)(graph, tol=tol, time_limit=time_limit(seconds)))
+        return _verified(PROGRAMS[name](graph, tol=tol, time_limit=limit))
     except fg.ConvergenceError as error:
         return Outcome("failed", reason=with_flags(str(error))) if error.bound is None else _verified(error.bound)
     except MemoryError:

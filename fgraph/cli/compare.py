@@ -1,0 +1,87 @@
+"""`fgraph compare`: the programs on several graphs, and how they grow with the number of rounds."""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+import fgraph as fg
+from fgraph.cli.display import Answer, figure, table
+from fgraph.cli.file_options import add_file_options
+from fgraph.cli.graph_options import add_graph_options, build_graph, named_sources
+from fgraph.cli.messages import with_flags
+from fgraph.cli.outputs import add_output_options
+from fgraph.cli.programs import add_program_options, time_limit
+from fgraph.graphs.base import Graph
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+USAGE = "GRAPH [GRAPH ...] [--rounds T [T ...]] [options]"
+DESCRIPTION = """\
+Compare the bounds of several graphs, or of families as they grow.
+
+Each graph flag takes several values, and may be repeated. A family is solved at
+every length in --rounds; with two or more, value = c T^exponent is fitted. A
+solve that fails or runs out of time marks its row, and the others go on."""
+EXAMPLES = """\
+  fgraph compare --rounds 1000 --delayed 5 20 --batched 20 --bounded-recall 20
+  fgraph compare --rounds 100 1000 10000 --delayed 10 --window 10 --plot growth.png
+  fgraph compare --events january.csv july.csv --start sent --end landed --output bounds.csv"""
+
+DEFAULT_PROGRAMS = ("upper_bound", "lower_bound", "independent_set_bound")
+
+
+def add_options(parser: ArgumentParser) -> None:
+    add_graph_options(parser, "the graphs", several=True)
+    add_program_options(parser, DEFAULT_PROGRAMS)
+    add_output_options(parser, plot="the bounds as bars, or as curves", output="the table, with gaps and times")
+    add_file_options(parser)
+
+
+def run(options: Namespace) -> Answer:
+    graphs, programs = _graphs(options), list(dict.fromkeys(options.programs))
+    limit = time_limit(options.time_limit, programs, list(graphs.values()))
+    results = fg.compare(graphs, programs, tol=options.tol, time_limit=limit).reset_index(drop=True)
+    results.insert(0, "graph", [name for name, _ in graphs])
+    results["message"] = results["message"].map(with_flags)
+
+    as_sweep = results.rename(columns={"graph": "family"})
+    growing = as_sweep[as_sweep["family"].duplicated(keep=False)]
+    fits = [] if growing.empty else fg.growth_exponents(growing, by="family").to_dict("records")
+    growth = [{"graph": fit.pop("family"), **fit} for fit in fits]
+    by_name = results.set_index("graph")
+    return Answer(
+        {"graphs": results.to_dict("records"), "growth": growth},
+        _result_lines(results, programs) + _growth_lines(growth, programs),
+        frame=lambda: by_name,
+        panels=[lambda ax: fg.plots.bounds(as_sweep if growth else by_name, ax)],
+        failure=results["message"].iloc[0] if results[programs].isna().all(axis=None) else None,
+    )
+
+
+def _graphs(options: Namespace) -> dict[tuple[str, int], Graph]:
+    """All are built before any is solved, so that a faulty file is reported at once."""
+    graphs = {}
+    for source in named_sources(options):
+        has_own_length = source.is_file or source.implied_rounds is not None
+        for rounds in [None] if has_own_length or options.rounds is None else options.rounds:
+            graph = build_graph(source, options, rounds)
+            graphs[str(source), len(graph)] = graph
+    return graphs
+
+
+def _result_lines(results: "pd.DataFrame", programs: list[str]) -> list[str]:
+    rows, notes = [], []
+    for row in results.to_dict("records"):
+        rounds = f"{row['rounds']:,}"
+        rows.append((row["graph"], rounds, *(figure(row[name], ".6f") for name in programs), row["status"]))
+        if row["message"]:
+            notes.append(f"{row['graph']}, {rounds} rounds: {row['message']}")
+    lines = table(("graph", "rounds", *programs, "status"), rows, f"<>{'>' * len(programs)}<")
+    return [*lines, "", *notes] if notes else lines
+
+
+def _growth_lines(growth: list[dict], programs: list[str]) -> list[str]:
+    exponents = {(fit["graph"], fit["program"]): figure(fit["exponent"], ".3f") for fit in growth}
+    names = dict.fromkeys(name for name, _ in exponents)
+    rows = [(name, *(exponents[name, program] for program in programs)) for name in names]
+    return ["", *table(("exponent of T", *programs), rows, "<" + ">" * len(programs))] if rows else []

@@ -1,0 +1,87 @@
+import json
+import math
+from dataclasses import replace
+
+import networkx as nx
+import pytest
+
+import fgraph as fg
+from fgraph.sweeps.solves import PROGRAMS
+
+EVENTS = [0, 1, 2, 3, 5], [2, 3, None, 4, 6]
+
+
+@pytest.mark.parametrize(
+    ("flags", "graph"),
+    [
+        ("--delayed 3 --rounds 1e2", fg.delayed(100, 3)),
+        ("--delayed 2,0,inf,0", fg.delayed(4, [2, 0, math.inf, 0])),
+        ("--batched 7 --rounds 30", fg.batched(30, 7)),
+        ("--batched 3,4", fg.batched(7, [3, 4])),
+        ("--bounded-recall 3 --rounds 30", fg.bounded_recall(30, 3)),
+        ("--window 2 --rounds 30", fg.window(30, 2)),
+        ("--window 2,1 --rounds 30", fg.window(30, 2, 1)),
+        ("--random-dag 0.6 --rounds 12 --seed 3 --reach 4", fg.random_dag(12, 0.6, 3, reach=4)),
+        ("--random-partial-order 0.2 --rounds 20", fg.random_partial_order(20, 0.2, 0)),
+        ("--events events.csv --start sent --end answered", fg.from_events(*EVENTS)),
+        ("--events events.csv --start sent --end answered --ties-visible", fg.from_events(*EVENTS, ties_visible=True)),
+        ("--edges edges.csv", fg.bounded_recall(4, 1)),
+        ("--edges edges.csv --closure", fg.delayed(4, 0)),
+    ],
+)
+def test_each_way_to_name_a_graph(shell, flags, graph):
+    result = shell.json(f"bounds {flags} --programs upper_bound lower_bound")
+    assert result["graph"] == {"kind": graph.kind, "rounds": len(graph)}
+    assert result["upper_bound"]["value"] == pytest.approx(fg.upper_bound(graph).value)
+    assert result["lower_bound"]["value"] == pytest.approx(fg.lower_bound(graph).value)
+
+
+def test_graphml(shell):
+    nx.write_graphml(nx.path_graph(9, nx.DiGraph), "path.graphml")
+    assert shell.json("bounds --edges path.graphml --closure")["upper_bound"]["value"] == pytest.approx(3)
+
+
+@pytest.mark.parametrize(
+    ("flags", "graph"), [("--batched 3,4", fg.batched(7, [3, 4])), ("--window 1 --rounds 5", fg.window(5, 1))]
+)
+def test_every_program_equals_its_function(shell, flags, graph):
+    result, text = shell.json(f"bounds {flags} --actions 3"), shell.text(f"bounds {flags}")
+    for name in "upper_bound", "dual_bound", "lower_bound", "independent_set_bound", "minimax_regret":
+        assert result[name]["value"] == pytest.approx(getattr(fg, name)(graph).value)
+        assert [name, f"{result[name]['value']:.6f}"] in [line.split()[:2] for line in text.splitlines()]
+    assert result["regret_bounds"] == pytest.approx(fg.regret_bounds(graph, 3).summary())
+
+
+def test_one_solution_serves_the_programs_that_share_it(shell, monkeypatch):
+    calls = []
+    for name, solve in PROGRAMS.items():
+        monkeypatch.setitem(
+            PROGRAMS, name, lambda *a, name=name, solve=solve, **k: calls.append(name) or solve(*a, **k)
+        )
+    shell.json("bounds --batched 3,4")
+    assert calls == ["upper_bound", "lower_bound", "minimax_regret"]
+
+
+def test_only_slow_programs_get_the_default_limit(shell, monkeypatch):
+    monkeypatch.setattr("fgraph.cli.programs.DEFAULT_SECONDS", 0.0)
+    assert shell.json("bounds --delayed 3 --rounds 50")["upper_bound"]["converged"]
+    hard = "bounds --random-dag 0.5 --rounds 30 --programs upper_bound"
+    stopped, finished = (shell.json(hard + limit)["upper_bound"] for limit in ("", " --time-limit inf"))
+    assert (stopped["status"], finished["status"]) == ("not converged", "converged")
+    assert stopped["lower"] <= finished["value"] <= stopped["upper"]
+    assert "not converged" in shell.text(hard)
+
+
+def test_a_program_that_does_not_apply_keeps_the_others(shell):
+    result = shell.json("bounds --delayed 0 --rounds 100")
+    assert result["upper_bound"]["value"] == pytest.approx(10)
+    assert result["minimax_regret"]["status"] == "not applicable" and result["minimax_regret"]["value"] is None
+    assert shell.run("bounds --delayed 0 --rounds 100 --programs minimax_regret")[0] == 1
+
+
+def test_a_false_certificate_is_never_printed(shell, monkeypatch):
+    monkeypatch.setitem(PROGRAMS, "upper_bound", lambda graph, **_: replace(fg.upper_bound(graph), upper=4.0))
+    status, out, err = shell.run("bounds --batched 3,4 --json")
+    result = json.loads(out)
+    assert status == 1 and "certificate" in err
+    assert result["upper_bound"]["value"] is None and result["lower_bound"]["converged"]
