@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from fgraph.solvers.kernel import Floats, Ints
 
@@ -55,6 +55,15 @@ def sample_line(**style: Any) -> Line2D:
 def count_ticks(axis: Axis, most: int = 5) -> None:
     axis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 2.5, 5, 10], min_n_ticks=1))
     axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+
+
+def log_ticks(axis: Axis) -> None:
+    """Plain numbers on a short logarithmic axis, where matplotlib's own labels run into each other."""
+    low, high = axis.get_view_interval()
+    axis.set_minor_formatter(NullFormatter())
+    if high < 300 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
 
 
 def bin_edges(length: int, most: int = MAX_BINS) -> Ints:

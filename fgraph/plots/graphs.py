@@ -6,14 +6,14 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import PercentFormatter
 
 from fgraph.graphs.base import Graph, check_graph
-from fgraph.graphs.transitive import ArrivalGraph, TransitiveGraph
+from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.graphs.window import WindowGraph
 from fgraph.plots.canvas import GREY, axes, bin_edges, bin_means, count_ticks, plain
 from fgraph.programs.basis import Basis, order_basis
 from fgraph.solvers.kernel import Bools, Floats, Ints
 
-MAX_CELLS = 200  # along each side of the visibility matrix
-LISTED_PER_CELL = 200_000  # rounds visited for one row of cells, where a closure has to be walked
+MIN_CELLS, MAX_CELLS = 40, 200  # along each side of a long graph's visibility matrix
+MAX_WALKED = 20_000_000
 SHOWN_ROUNDS, MAX_SHOWN_ROUNDS, MAX_ORDERS = 30, 200, 12
 
 
@@ -28,12 +28,17 @@ def visibility(graph: Graph, ax: Axes | None = None, *, rounds: range | None = N
     [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0], [1.0, 0.0, 0.0]]
     """
     shown = _shown(check_graph(graph), rounds, len(graph))
-    shares = _visible_shares(graph, shown.start + bin_edges(len(shown), MAX_CELLS))
+    cells, viewers = MAX_CELLS, len(graph)
+    if graph.kind == "transitive":  # its closure has to be walked, at a cost of O(T) for each viewer
+        affordable = max(MAX_WALKED // len(graph), MIN_CELLS)
+        cells, viewers = min(affordable, MAX_CELLS), max(affordable // MAX_CELLS, 1)
+    shares = _visible_shares(graph, shown.start + bin_edges(len(shown), cells), viewers)
     ax, low, high = axes(ax, (4.8, 4.0)), shown.start - 0.5, shown.stop - 0.5
     # The darkest shade is the fullest cell, or a narrow band in a long graph would fade to nothing.
     image = ax.imshow(shares, "Blues", vmin=0, vmax=shares.max() or 1, extent=(low, high, high, low))
-    if len(shown) > MAX_CELLS:
-        ax.figure.colorbar(image, ax.inset_axes((1.04, 0, 0.04, 1)), format=PercentFormatter(1), label="pairs visible")
+    if len(shown) > cells:
+        label = "pairs visible" + " (sampled rows)" * (len(shown) > cells * viewers)
+        ax.figure.colorbar(image, ax.inset_axes((1.04, 0, 0.04, 1)), format=PercentFormatter(1), label=label)
     for axis in (ax.xaxis, ax.yaxis):
         count_ticks(axis, 4)
     if names := _names(graph, shown):
@@ -98,7 +103,7 @@ def _names(graph: Graph, shown: range) -> list[str]:
     return [plain(graph.labels[t]) for t in shown]
 
 
-def _visible_shares(graph: Graph, edges: Ints) -> Floats:
+def _visible_shares(graph: Graph, edges: Ints, most_viewers: int) -> Floats:
     blocks, inside, local = list(map(range, edges[:-1], edges[1:])), slice(edges[0], edges[-1]), edges - edges[0]
     shares = np.empty((len(blocks), len(blocks)))
     for number, block in enumerate(blocks):
@@ -107,9 +112,7 @@ def _visible_shares(graph: Graph, edges: Ints) -> Floats:
             indicator[block.start : block.stop] = 1
             shares[:, number] = bin_means(graph.visible_sum(indicator)[inside], local) / len(block)
         else:
-            count = len(block)
-            if isinstance(graph, TransitiveGraph):
-                count = min(count, max(LISTED_PER_CELL // len(graph), 1))
+            count = min(len(block), most_viewers)
             viewers = block.start + (2 * np.arange(count) + 1) * len(block) // (2 * count)
             shares[number] = bin_means(graph.matrix(viewers).sum(axis=0)[inside], local) / count
     return shares

@@ -4,7 +4,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from fgraph.plots.canvas import GREY, Entry, axes, bin_edges, bin_means, count_ticks, legend, plain, sample_line
+from fgraph.plots.canvas import (
+    GREY,
+    Entry,
+    axes,
+    bin_edges,
+    bin_means,
+    count_ticks,
+    legend,
+    log_ticks,
+    plain,
+    sample_line,
+)
 from fgraph.programs.independent import IndependentSetBound
 from fgraph.programs.lower import LowerBound
 from fgraph.programs.result import Bound
@@ -126,6 +137,8 @@ def _lines(table: pd.DataFrame, programs: list[str], x: str, by: Columns, ax: Ax
         entries.append((ring, "not converged"))
     if 0 < 10 * table[x].min() <= table[x].max() and (table[programs] > 0).any(axis=None):
         ax.set(xscale="log", yscale="log")
+        log_ticks(ax.xaxis)
+        log_ticks(ax.yaxis)
     elif pd.api.types.is_integer_dtype(table[x]):
         count_ticks(ax.xaxis, 8)
     ax.set(xlabel=plain(x), ylabel="value")

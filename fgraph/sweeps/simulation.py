@@ -106,6 +106,7 @@ def _generator(graph: Graph, adversary: Adversary | LossGenerator) -> LossGenera
 
 
 def _named(learners: Learners) -> dict[Any, Learner]:
+    pairs: list[tuple[Any, object]]
     if isinstance(learners, Mapping):
         pairs = list(learners.items())
     else:
