@@ -110,9 +110,7 @@ def show(title: str, rows: list[dict[str, object]]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, metavar="FOLDER", help="a folder of real traces")
     traces = load_traces(parser.parse_args().data)
     show("One evaluation of the marginals", [marginals_row(2400, 240), marginals_row(20_000, 2000)])

@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-from fgraph import programs
+from fgraph import files, programs
 from fgraph.adversaries import (
     Adversary,
     brownian_adversary,
@@ -13,6 +13,7 @@ from fgraph.adversaries import (
 )
 from fgraph.backtesting import backtest
 from fgraph.bracket import regret_bounds
+from fgraph.files.saved import load, save
 from fgraph.forecasting import combine
 from fgraph.graphs.base import Graph
 from fgraph.graphs.compose import lexicographic, parallel, series
@@ -48,6 +49,8 @@ from fgraph.sweeps.comparison import compare, sweep
 from fgraph.sweeps.growth import growth_exponents
 from fgraph.sweeps.simulation import monte_carlo
 
+__version__ = "0.1.0"
+
 __all__ = [
     "AdaHedge",
     "Adversary",
@@ -76,6 +79,7 @@ __all__ = [
     "cover_number",
     "delayed",
     "dual_bound",
+    "files",
     "from_adjacency",
     "from_events",
     "from_mask",
@@ -86,6 +90,7 @@ __all__ = [
     "independent_set_adversary",
     "independent_set_bound",
     "lexicographic",
+    "load",
     "longformer",
     "lower_bound",
     "minimax_regret",
@@ -98,6 +103,7 @@ __all__ = [
     "random_partial_order",
     "recall_trap",
     "regret_bounds",
+    "save",
     "series",
     "sweep",
     "tight_subgraph",
@@ -110,6 +116,6 @@ __all__ = [
 
 def __getattr__(name: str) -> ModuleType:
     """These parts import pandas or matplotlib, so they load on first use."""
-    if name in ("data", "files", "ksets", "plots"):
+    if name in ("data", "ksets", "plots"):
         return importlib.import_module(f"fgraph.{name}")
     raise AttributeError(f"module 'fgraph' has no attribute {name!r}")

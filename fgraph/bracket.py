@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,27 +14,58 @@ from fgraph.learners.hedge import Hedge
 from fgraph.learners.losses import MAX_ACTIONS
 from fgraph.programs.independent import MAX_SEARCH_ROUNDS, independent_set_bound
 from fgraph.programs.lower import lower_bound
-from fgraph.programs.minimax import minimax_regret
+from fgraph.programs.minimax import MinimaxRegret, minimax_regret
 from fgraph.programs.packings import Intervals, Masses, Packing, Singletons
-from fgraph.programs.result import Report, start_clock
-from fgraph.programs.upper import upper_bound
+from fgraph.programs.result import Report, require, start_clock
+from fgraph.programs.upper import OrderBound, upper_bound
 
 if TYPE_CHECKING:
     import pandas as pd
 
-EXACT_ROUNDS = 11
+EXACT_ROUNDS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RegretBounds(Report):
     """Every learner has worst-case regret at least `lower`, and some learner has at most `upper`.
 
-    `floors` and `ceilings` give the value of every argument that was tried, by name.
+    `floors` and `ceilings` give the value of every argument, by name. They follow from UB (`bound`), from the
+    adversaries' noise (`packing`), and on a small graph from the minimax value (`exact`).
     """
 
     actions: int
-    floors: dict[str, float]
-    ceilings: dict[str, float]
+    bound: OrderBound
+    packing: Packing
+    exact: MinimaxRegret | None = None
+
+    @cached_property
+    def floors(self) -> dict[str, float]:
+        if self.actions == 1:
+            return {"one action": 0.0}
+        masses = self.packing.masses(self.bound.graph)
+        exact = (
+            {} if self.exact is None else {"exact minimax" + " for two actions" * (self.actions > 2): self.exact.lower}
+        )
+        return exact | {
+            "driftless adversary": max(forced_regret(masses, 0), _many_paths(masses, self.actions)),
+            "adversary with drift": max(forced_regret(masses, DRIFT * scale) for scale in (1, 1.15, 1.3, 1.6, 2)),
+            "fair coins": _fair_coins(len(self.bound.graph)),
+        }
+
+    @cached_property
+    def ceilings(self) -> dict[str, float]:
+        exact = {} if self.exact is None or self.actions != 2 else {"exact minimax": self.exact.upper}
+        return exact | {
+            "Hedge on each order": self.bound.upper * Hedge().guarantee(self.actions),
+            "uniform play": len(self.bound.graph) * (1 - 1 / self.actions),
+        }
+
+    def verify(self) -> None:
+        """Recheck the certificates; raise CertificateError if one fails. Any packing gives valid floors."""
+        self.bound.verify()
+        if self.exact is not None:
+            self.exact.verify()
+            require(self.exact.graph.stored_like(self.bound.graph), "the minimax value is that of another graph")
 
     @property
     def lower(self) -> float:
@@ -65,7 +97,7 @@ class RegretBounds(Report):
 def regret_bounds(graph: Graph, actions: int = 2, *, time_limit: float | None = 10.0) -> RegretBounds:
     """A bracket on the least worst-case regret with this many actions and losses in [0, 1].
 
-    With two actions on a transitive graph it is at most 1.85 times wide, and up to 11 rounds it is exact. On other
+    With two actions on a transitive graph it is at most 1.85 times wide, and up to 12 rounds it is exact. On other
     graphs `time_limit` cuts the NP-hard searches short, which can widen the bracket but never makes it wrong.
 
     >>> from fgraph import delayed
@@ -74,35 +106,17 @@ def regret_bounds(graph: Graph, actions: int = 2, *, time_limit: float | None = 
     (31.9, 58.9, 'driftless adversary')
     """
     rounds, actions = len(check_graph(graph)), whole_number(actions, "actions", 1, MAX_ACTIONS)
-    if actions == 1:
-        return RegretBounds(1, {"one action": 0.0}, {"one action": 0.0})
+    packing: Packing
     with start_clock("regret bounds", 1, time_limit) as clock:
+        half = time_limit / 2 if graph.kind == "general" and time_limit is not None else None
+        bound = upper_bound(graph, time_limit=half)
         if graph.is_transitive:
-            bound = upper_bound(graph)
-            masses = Intervals(bound.mu**2).masses(graph)
+            packing = Intervals(bound.mu**2)
+        elif rounds > MAX_SEARCH_ROUNDS:
+            packing = Singletons(lower_bound(graph, tol=1e-6).epsilon ** 2)
         else:
-            half = None if graph.kind == "window" or time_limit is None else time_limit / 2
-            bound = upper_bound(graph, tol=1e-6, time_limit=half)
-            packing: Packing
-            if len(graph) > MAX_SEARCH_ROUNDS:
-                packing = Singletons(lower_bound(graph, tol=1e-6).epsilon ** 2)
-            else:
-                packing = independent_set_bound(graph, tol=1e-5, time_limit=clock.remaining).packing
-            masses = packing.masses(graph)
-    floors = {
-        "driftless adversary": max(forced_regret(masses, 0), _many_paths(masses, actions)),
-        "adversary with drift": max(forced_regret(masses, DRIFT * scale) for scale in (1, 1.15, 1.3, 1.6, 2)),
-        "fair coins": _fair_coins(rounds),
-    }
-    ceilings = {
-        "Hedge on each order": bound.upper * Hedge().guarantee(actions),
-        "uniform play": rounds * (1 - 1 / actions),
-    }
-    if rounds <= EXACT_ROUNDS:
-        exact = minimax_regret(graph)
-        floors["exact minimax" + " for two actions" * (actions > 2)] = exact.lower
-        ceilings |= {"exact minimax": exact.upper} if actions == 2 else {}
-    return RegretBounds(actions, floors, ceilings)
+            packing = independent_set_bound(graph, tol=1e-5, time_limit=clock.remaining).packing
+    return RegretBounds(actions, bound, packing, minimax_regret(graph) if rounds <= EXACT_ROUNDS else None)
 
 
 def _fair_coins(rounds: int) -> float:

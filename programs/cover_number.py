@@ -58,7 +58,7 @@ def _largest_cover(graph: Graph, clock: Progress) -> tuple[int, int]:
         rounds = np.flatnonzero(graph.unseen) if graph.is_transitive else np.arange(len(graph))
     visible = graph.matrix(rounds)
     low = high = 1
-    for seen in sorted(Lists(visible.indices, visible.indptr), key=len, reverse=True):
+    for seen in sorted(Lists.rows_of(visible), key=len, reverse=True):
         clock.tick()
         if len(seen) <= low or clock.expired:
             return low, max(high, len(seen))
@@ -66,7 +66,7 @@ def _largest_cover(graph: Graph, clock: Progress) -> tuple[int, int]:
             at_least = enough = chain_cover_size(graph.network, seen)
         else:
             within = graph.matrix(seen)[:, seen]
-            at_least, enough = _set_cover(recognise(Lists.sized(within.indices, np.diff(within.indptr))), clock)
+            at_least, enough = _set_cover(recognise(Lists.rows_of(within)), clock)
         low, high = max(low, at_least), max(high, enough)
     return low, high
 

@@ -42,7 +42,8 @@ class SetPrices:
 
     def value(self, graph: Graph, closed: bool) -> float:
         counted = counted_rounds(graph, closed)
-        return int(np.count_nonzero(~counted)) + math.sqrt(self.prices.sum()) * cover_value(self.gains[counted])
+        priced = int(np.count_nonzero(~counted)) + math.sqrt(self.prices.sum()) * cover_value(self.gains[counted])
+        return min(priced, float(len(graph)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -175,22 +176,30 @@ def _generate_sets(
         raise ValueError(
             f"the search over independent sets has a limit of {MAX_SEARCH_ROUNDS:,} rounds; use lower_bound{known}"
         )
-    counted = np.flatnonzero(counted_rounds(graph, is_closed(neighborhood)))
-    pool, accuracy = ColumnPool(counted[:, None]), max(1e-3, tol / 4)
+    closed = is_closed(neighborhood)
+    oracle, pool = IndependentSetOracle(listed(graph), closed), ColumnPool(np.argwhere(counted_rounds(graph, closed)))
+    accuracy = max(1e-3, tol / 4)
     while True:
         sets = pool.lists()
-        restricted = _solve_restricted(graph, sets, neighborhood, accuracy, clock)
+        meets = _meets(sets.matrix(rounds), graph, neighborhood)
+        restricted = _solve_restricted(graph, sets, meets, neighborhood, accuracy, clock)
         assert isinstance(restricted.packing, Sets) and isinstance(restricted.ceiling, SetPrices)
-        latest, better = _priced(restricted, accuracy, clock)
+        weights, gains, prices = (
+            restricted.packing.weights[: len(sets)],
+            restricted.ceiling.gains,
+            restricted.ceiling.prices,
+        )
+        pool.retire(
+            (weights < 0.05 * weights.mean()) & (sets.sizes > 1), sets.matrix(rounds) @ gains < 0.95 * (meets @ prices)
+        )
+        added = pool.add(oracle.nearby(sets, gains, prices, accuracy * prices.mean()))
+        if best is None or added < rounds / 16:
+            latest, better = _priced(restricted, oracle, accuracy, clock)
+            added += pool.add(better)
+        else:
+            latest = replace(restricted, upper=math.inf)
         best = latest if best is None else _tighter(best, latest)
         clock.tick(0, f"gap {best.gap:.0e}")
-        members, weights = sets.matrix(rounds), restricted.packing.weights[: len(sets)]
-        gained, paid = (
-            members @ restricted.ceiling.gains,
-            _meets(members, graph, neighborhood) @ restricted.ceiling.prices,
-        )
-        pool.retire((weights < 0.05 * weights.mean()) & (sets.sizes > 1), gained < 0.98 * paid)
-        added = pool.add(better)
         if best.gap <= tol or clock.expired or (not added and accuracy <= tol / 4):
             return replace(best, tol=tol)
         if added < rounds / 8:
@@ -198,15 +207,14 @@ def _generate_sets(
 
 
 def _priced(
-    restricted: IndependentSetBound, accuracy: float, clock: Progress
+    restricted: IndependentSetBound, oracle: IndependentSetOracle, accuracy: float, clock: Progress
 ) -> tuple[IndependentSetBound, list[Ints]]:
     """Make prices that hold for a pool hold for every set, by raising each by the greatest profit left."""
-    graph, closed, ceiling = restricted.graph, is_closed(restricted.neighborhood), restricted.ceiling
+    graph, ceiling = restricted.graph, restricted.ceiling
     assert isinstance(ceiling, SetPrices)
-    oracle, threshold = IndependentSetOracle(listed(graph), closed), accuracy * ceiling.prices.mean()
-    search = oracle.better(ceiling.gains, ceiling.prices, threshold, 2 * len(graph), clock)
+    search = oracle.better(ceiling.gains, ceiling.prices, accuracy * ceiling.prices.mean(), len(graph), clock)
     ceiling = SetPrices(ceiling.prices + search.bound, ceiling.gains)
-    upper = ceiling.value(graph, closed)
+    upper = ceiling.value(graph, is_closed(restricted.neighborhood))
     return replace(restricted, lower=min(restricted.lower, upper), upper=upper, ceiling=ceiling), search.cliques
 
 
@@ -215,11 +223,12 @@ def _tighter(one: IndependentSetBound, other: IndependentSetBound) -> Independen
     return replace(above, lower=min(below.lower, above.upper), packing=below.packing)
 
 
-def _solve_restricted(graph: Graph, sets: Lists, neighborhood: str, tol: float, clock: Progress) -> IndependentSetBound:
+def _solve_restricted(
+    graph: Graph, sets: Lists, meets: sparse.csr_array, neighborhood: str, tol: float, clock: Progress
+) -> IndependentSetBound:
     """The result's prices hold for `sets` only."""
     rounds, counted = len(graph), counted_rounds(graph, is_closed(neighborhood))
     members, count = sets.matrix(rounds), int(counted.sum())
-    meets = _meets(members, graph, neighborhood)
     crowding = (meets * meets.sum(axis=0)).max(axis=1).toarray()
     constraints = sparse.vstack([meets.T, -sparse.eye_array(len(sets))])
     bounds = np.concatenate([np.ones(rounds), np.zeros(len(sets))])
@@ -260,4 +269,5 @@ def _solve_model(graph: Graph, neighborhood: str, tol: float, clock: Progress) -
     meets = _meets(sets.matrix(len(graph)), graph, neighborhood)
     ceiling = SetPrices(model.dual("neighborhoods"), model.dual("rounds") * counted)
     restricted = _repaired(graph, neighborhood, sets, meets, model.primal("z"), ceiling)
-    return replace(_priced(restricted, tol / 4, clock)[0], tol=tol)
+    oracle = IndependentSetOracle(listed(graph), is_closed(neighborhood))
+    return replace(_priced(restricted, oracle, tol / 4, clock)[0], tol=tol)

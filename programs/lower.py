@@ -126,6 +126,8 @@ def solve_lower(graph: Graph, neighborhood: str, tol: float, clock: Progress) ->
         program, read = _on_timeline(graph)
     elif isinstance(graph, WindowGraph):
         program, read = _on_closed_windows(graph) if constraints.closed else _on_open_windows(graph)
+    elif isinstance(graph, TransitiveGraph) and graph.is_forest:
+        program, read = _on_forest(graph, constraints.counted)
     else:
         program, read = _on_matrix(constraints)
     return maximize(program, lambda point: constraints.certify(*read(point), tol), tol, clock)
@@ -139,7 +141,8 @@ class _Neighborhoods:
         self.graph, self.closed, self.counted = graph, closed, counted_rounds(graph, closed)
         self.binding = np.flatnonzero(graph.unseen) if graph.is_transitive else np.arange(len(graph))
         self.matrix = None
-        if not isinstance(graph, ArrivalGraph | WindowGraph):
+        is_forest = isinstance(graph, TransitiveGraph) and graph.is_forest
+        if not (is_forest or isinstance(graph, ArrivalGraph | WindowGraph)):
             views = graph.starts[self.binding] if isinstance(graph, TransitiveGraph) else self.binding
             _, first, self.row = np.unique(views, return_index=True, return_inverse=True)
             self.leaders = self.binding[first]
@@ -186,6 +189,12 @@ def _on_timeline(graph: ArrivalGraph) -> tuple[Program, Reading]:
     return schedule.program, read
 
 
+def _on_forest(graph: TransitiveGraph, counted: Bools) -> tuple[Program, Reading]:
+    """Every neighbourhood is an order, so this is the upper-bound program."""
+    schedule, unseen = Schedule(graph.network, counted.astype(float)), graph.unseen
+    return schedule.program, lambda point: (schedule.durations(point), schedule.flow(point)[: len(graph)] * unseen)
+
+
 def _on_closed_windows(graph: WindowGraph) -> tuple[Program, Reading]:
     rounds, span = len(graph), min(graph.before + graph.after + 1, len(graph))
 
@@ -214,7 +223,7 @@ def _on_matrix(constraints: _Neighborhoods) -> tuple[Program, Reading]:
     copies, stands_for = np.bincount(row), np.arange(rounds)
     stands_for[binding] = constraints.leaders[row]
     squares = np.bincount(stands_for, minlength=rounds) ** 2.0
-    holders = Lists.sized(matrix.indices, np.diff(matrix.indptr))
+    holders = Lists.rows_of(matrix)
     twin = first_twins(holders.members, holders.owners, rounds)
     totals = np.bincount(twin, squares, rounds)
     variables = np.unique(twin[holders.members])

@@ -76,7 +76,7 @@ def minimax_regret(graph: Graph, *, tol: float = 1e-8, time_limit: float | None 
     box = np.append(np.full(free, -0.5), 0), np.append(np.full(free, 0.5), np.inf)
     with start_clock("minimax regret", tol, time_limit) as clock:
         cost = np.append(np.zeros(free), 1.0)
-        solution, multipliers, _ = minimise(cost, matrix, baseline[:half], box, clock, solver=SOLVER)
+        solution, multipliers, _ = minimise(cost, matrix, baseline[:half], box, clock, solver="ipm")
 
     # Even play and fair coins stand in for whatever a stopped solver did not improve on.
     even, fair = np.full(len(entry), 0.5), np.full(2 * half, 0.5 / half)
@@ -87,9 +87,6 @@ def minimax_regret(graph: Graph, *, tol: float = 1e-8, time_limit: float | None 
     distribution = max(distribution, fair, key=lambda each: _values(signs, baseline, even, each)[0])
     lower, upper = _values(signs, baseline, strategy, distribution)
     return accepted(MinimaxRegret(graph, min(lower, upper), upper, tol, strategy, distribution), time_limit)
-
-
-SOLVER = "ipm"
 
 
 def minimax_model(graph: Graph) -> Model:

@@ -160,7 +160,7 @@ def listed(graph: Graph) -> Lists:
     if isinstance(graph, GeneralGraph):
         return graph.sees
     matrix = graph.matrix()
-    return Lists.sized(matrix.indices, np.diff(matrix.indptr))
+    return Lists.rows_of(matrix)
 
 
 def _run_weights(graph: WindowGraph, weights: Floats) -> Floats:

@@ -5,6 +5,7 @@ one-way, a clique counts only when its one-way edges have no cycle. The bound is
 splits each vertex's gain among independent sets, of which a clique can use one vertex each.
 """
 
+import itertools
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.progress import Progress
 
 WORK_PER_CALL = 20_000_000  # a few hundredths of a second, after which Python may look at the clock
+PATIENCE = 10
 DEPTH, FOUND, FINISHED = range(3)
 
 
@@ -35,7 +37,8 @@ class Search(NamedTuple):
 
 
 def search(graph: CliqueGraph, gains: Floats, prices: Floats, threshold: float, wanted: int, clock: Progress) -> Search:
-    """Up to `wanted` + 1 cliques with a profit above `threshold`, the best among them unless time runs out."""
+    """Up to `wanted` + 1 cliques with a profit above `threshold`, the best among them unless the search is cut
+    short: by the clock, or because it is long and has found all that was wanted."""
     count, words = graph.adjacent.shape
     gains, prices = np.array(gains, float), np.array(prices, float)
     candidates, reached = (
@@ -49,11 +52,11 @@ def search(graph: CliqueGraph, gains: Floats, prices: Floats, threshold: float, 
     pool, status = np.zeros((wanted + 1, words), np.int64), np.zeros(3, np.int64)
     bars = np.array([threshold, threshold])
     scratch = np.zeros((3, words), np.int64), np.zeros(count), np.zeros(count, np.int32)
-    while True:
+    for calls in itertools.count():
         stack = candidates, reached, levels, profit, queue, bounds
         _branch(graph.adjacent, graph.one_way, graph.reach, gains, prices, *stack, pool, status, bars, *scratch)
         clock.tick(0)
-        if status[FINISHED] or clock.expired:
+        if status[FINISHED] or clock.expired or (calls >= PATIENCE and 0 < wanted < status[FOUND]):
             break
         if levels[0, status[DEPTH]] + count > len(queue):
             queue, bounds = np.resize(queue, 2 * len(queue)), np.resize(bounds, 2 * len(queue))

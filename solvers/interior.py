@@ -86,7 +86,7 @@ def iterates(program: Program) -> Iterator[Point]:
     scaling, target, ds, df = np.empty((4, len(s)))
 
     def direction(accuracy: float) -> tuple[float, float]:
-        rows.times(system.solve(rows.transpose_times(target), accuracy), ds)
+        system.step(target, accuracy, ds)
         return _step_limits(s, f, curved, scaling, target, ds, df)
 
     for _ in range(MAX_ITERATIONS):

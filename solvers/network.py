@@ -55,6 +55,17 @@ class Network:
         _relax(self.leaving.members[::-1].copy(), self.head, self.tail, np.array(lengths, float), longest)
         return longest
 
+    def sums_before(self, values: Floats) -> Floats:
+        """For each node, the sum of `values` over the rounds before it, once for each path from them."""
+        sums = np.bincount(self.head[: self.rounds], values, self.nodes)
+        _gather(self.leaving.members, self.head, self.tail, sums)
+        return sums
+
+    def sums_after(self, values: Floats) -> Floats:
+        sums = np.bincount(self.tail[: self.rounds], values, self.nodes)
+        _gather(self.leaving.members[::-1].copy(), self.tail, self.head, sums)
+        return sums
+
     def heaviest_path(self, weights: Floats) -> Ints:
         """The rounds on a source-sink path of the greatest weight."""
         lengths = np.pad(weights, (0, self.arcs - self.rounds))
@@ -119,6 +130,12 @@ def _relax(arcs: Ints, origin: Ints, target: Ints, lengths: Floats, longest: Flo
     for arc in arcs:
         reached = longest[origin[arc]] + (lengths[arc] if arc < len(lengths) else 0.0)
         longest[target[arc]] = max(longest[target[arc]], reached)
+
+
+@kernel
+def _gather(arcs: Ints, target: Ints, origin: Ints, sums: Floats) -> None:
+    for arc in arcs:
+        sums[target[arc]] += sums[origin[arc]]
 
 
 @kernel

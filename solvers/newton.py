@@ -11,7 +11,7 @@ from fgraph.solvers.rows import Rows
 from fgraph.solvers.skyline import Skyline
 
 
-class NewtonSystem(Protocol):
+class Factorisation(Protocol):
     def factor(self, scaling: Floats) -> None:
         """Prepare for solves with the diagonal W = `scaling`."""
 
@@ -19,14 +19,14 @@ class NewtonSystem(Protocol):
         """The solution, to at least this relative accuracy in the energy norm. May overwrite `right`."""
 
 
-def newton_system(rows: Rows) -> NewtonSystem:
+def newton_system(rows: Rows) -> "NewtonSystem":
     """Choose by estimated nanoseconds per iteration."""
     skyline = Skyline(rows)
     sizes = np.diff(rows.first).astype(float)
     products = float(np.sum(sizes * sizes)) / 2
     skyline_cost = products + 8 * skyline.entries + 0.15 * skyline.multiplications()
     if is_incidence(rows):
-        return skyline if skyline_cost < 170 * len(rows) + 1e5 else SampledLaplacian(rows)
+        return NewtonSystem(rows, skyline if skyline_cost < 170 * len(rows) + 1e5 else SampledLaplacian(rows))
     coupling = int(np.count_nonzero(sizes > 1))
     dense_cost = rows.columns**2 * (0.05 * coupling + 2) + 3 * coupling * rows.columns
     # The augmented system eliminates the cheaper of its two sides, and what is left is at worst dense.
@@ -34,7 +34,7 @@ def newton_system(rows: Rows) -> NewtonSystem:
     fill = min(min(rows.columns, coupling) ** 3, 30 * elimination**1.2)
     augmented_cost = 50 * len(rows.value) + elimination + 0.2 * fill
     # The dense method is the most accurate by far, which is worth some time.
-    if dense_cost < 3 * min(skyline_cost, augmented_cost) + 1e7:
+    if dense_cost < min(skyline_cost, augmented_cost, 20 * elimination) + 2e7:
         return Refined(rows, Dense(rows))
     return Refined(rows, skyline if skyline_cost < augmented_cost else Augmented(rows))
 
@@ -107,11 +107,8 @@ class Augmented:
         return self._solver.solve(np.pad(right, (0, self._upper.shape[0] - len(right))))[: len(right)]
 
 
-class Refined:
-    """Conjugate gradients around a factorisation. qdldl never reports an error, and the normal equations of
-    a degenerate program lose most of their digits near the optimum."""
-
-    def __init__(self, rows: Rows, inner: NewtonSystem) -> None:
+class NewtonSystem:
+    def __init__(self, rows: Rows, inner: Factorisation) -> None:
         self._rows, self._inner = rows, inner
         self._scaling = np.empty(0)
 
@@ -119,19 +116,28 @@ class Refined:
         self._scaling = scaling
         self._inner.factor(scaling)
 
+    def step(self, target: Floats, accuracy: float, ds: Floats) -> None:
+        """Set ds = Ax, where A'WAx = A'target."""
+        self._rows.times(self._inner.solve(self._rows.transpose_times(target), accuracy), ds)
+
+
+class Refined(NewtonSystem):
+    """Conjugate gradients around a factorisation, because qdldl never reports an error and degenerate programs
+    lose most of their digits near the optimum. Corrections add to ds, not to x, where they would round away."""
+
     @np.errstate(all="ignore")  # the interior point stops at a direction that is not finite
-    def solve(self, right: Floats, accuracy: float) -> Floats:
-        solution, direction, image = np.zeros(len(right)), np.zeros(len(right)), np.empty(len(self._rows))
+    def step(self, target: Floats, accuracy: float, ds: Floats) -> None:
+        ds.fill(0.0)
+        direction, image = np.zeros(self._rows.columns), np.empty(len(ds))
         previous, energy = 1.0, 0.0
         for _ in range(20):
-            guess = self._inner.solve(right.copy(), accuracy)
-            size = np.sum(guess * right)
-            if not abs(size) > accuracy**4 * energy:
+            residual = self._rows.transpose_times(target - self._scaling * ds)
+            guess = self._inner.solve(residual.copy(), accuracy)
+            size = (guess * residual).sum()
+            if not abs(size) > 1e-3 * accuracy**4 * energy:
                 break
             direction = guess + size / previous * direction
             self._rows.times(direction, image)
-            step, previous = size / np.sum(image**2 * self._scaling), size
-            solution += step * direction
-            right -= step * self._rows.transpose_times(self._scaling * image)
-            energy += step * size
-        return solution
+            length, previous = (direction * residual).sum() / (image * image * self._scaling).sum(), size
+            ds += length * image
+            energy += length * size

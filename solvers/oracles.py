@@ -7,6 +7,7 @@ from fgraph.solvers.bitsets import all_bits, bit_rows
 from fgraph.solvers.cliques import CliqueGraph, Search
 from fgraph.solvers.dag import topological_order
 from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.local_search import climb
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
 
@@ -18,7 +19,7 @@ class OrderOracle:
         self._rounds, self._seen, self._viewer = len(sees), sees.members, sees.owners
         matrix = sees.matrix(len(sees))
         self._one_way = (matrix - matrix.T) > 0
-        _, cycle = topological_order(Lists.sized(self._one_way.indices, np.diff(self._one_way.indptr)))
+        _, cycle = topological_order(Lists.rows_of(self._one_way))
         self._has_cycles = len(cycle) > 0
 
     def _graph(self, vertices: Ints) -> CliqueGraph:
@@ -49,7 +50,7 @@ class OrderOracle:
     def arrange(self, rounds: Ints) -> Ints:
         """The set in an order in which each round sees all earlier ones."""
         within = self._one_way[rounds][:, rounds]
-        return rounds[topological_order(Lists.sized(within.indices, np.diff(within.indptr)))[0]]
+        return rounds[topological_order(Lists.rows_of(within))[0]]
 
 
 class IndependentSetOracle:
@@ -57,6 +58,18 @@ class IndependentSetOracle:
 
     def __init__(self, sees: Lists, closed: bool) -> None:
         self._rounds, self._seen, self._viewer, self._closed = len(sees), sees.members, sees.owners, closed
+        matrix = sees.matrix(len(sees))
+        self._viewers, self._neighbours = Lists.rows_of(matrix.T.tocsr()), Lists.rows_of(matrix + matrix.T)
+
+    def _net(self, gains: Floats, prices: Floats) -> Floats:
+        """A round's own price moves into its gain: no other member of an independent set reaches it."""
+        return np.where(gains > 0, gains - self._closed * prices, -np.inf)
+
+    def nearby(self, starts: Lists, gains: Floats, prices: Floats, threshold: float) -> list[Ints]:
+        """The local optima, from each of `starts`, whose profit is above `threshold`."""
+        inside = starts.matrix(self._rounds).toarray() > 0
+        profits = climb(inside, self._neighbours, self._viewers, self._net(gains, prices), np.array(prices))
+        return [np.flatnonzero(row) for row in inside[profits > threshold]]
 
     def better(self, gains: Floats, prices: Floats, threshold: float, wanted: int, clock: Progress) -> Search:
         count, every = self._rounds, np.arange(self._rounds)
@@ -66,8 +79,6 @@ class IndependentSetOracle:
         seen, viewer, own = vertex[self._seen], vertex[self._viewer], bit_rows(every, every, count, count)
         reach = bit_rows(seen, viewer, count, count)
         apart = ~(reach | bit_rows(viewer, seen, count, count) | own) & all_bits(count)
-        # A round's own price moves into its gain: no other member of an independent set reaches it.
-        net = np.where(gains > 0, gains - self._closed * prices, -np.inf)
         graph = CliqueGraph(apart, np.zeros((count, 0), np.int64), reach)
-        found = cliques.search(graph, net[vertices], prices[vertices], threshold, wanted, clock)
+        found = cliques.search(graph, self._net(gains, prices)[vertices], prices[vertices], threshold, wanted, clock)
         return Search([np.sort(vertices[clique]) for clique in found.cliques], found.bound)

@@ -40,6 +40,11 @@ class Lists:
         return Lists(members.astype(np.int32, copy=False), offsets)
 
     @staticmethod
+    def rows_of(matrix: Any) -> "Lists":
+        """The columns of each row's entries, in a CSR matrix."""
+        return Lists.sized(matrix.indices, np.diff(matrix.indptr))
+
+    @staticmethod
     def ranges(first: Ints, sizes: Ints) -> "Lists":
         """List i is first[i], first[i] + 1, ..."""
         shifts = np.repeat((first - (np.cumsum(sizes) - sizes)).astype(np.int32), sizes)

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from fgraph import __version__
 from fgraph.cli import bounds, compare, demo, ksets, play
 from fgraph.cli.display import printable, show
 from fgraph.cli.messages import UsageError, with_flags
@@ -83,22 +84,9 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see {self.prog} --help)")
 
 
-class _Version(argparse.Action):
-    """argparse's own action needs the version in advance, and looking it up would slow every start."""
-
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import PackageNotFoundError, version
-
-        try:
-            print("fgraph", version("fgraph-toolkit"))
-        except PackageNotFoundError:
-            print("fgraph (run from source; only an installed copy has a version)")
-        parser.exit()
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="fgraph", description=_ABOUT, epilog=_EXAMPLES)
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"fgraph {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, title="commands")
     for name, module in COMMANDS.items():
         summary = module.DESCRIPTION.partition("\n")[0]

@@ -82,6 +82,7 @@ def _bracket(graph: Graph, options: Namespace) -> tuple[dict[str, Any], list[str
     limit = time_limit(options.time_limit, ["independent_set_bound"], [graph])  # the slowest step of the bracket
     try:
         bracket = fg.regret_bounds(graph, options.actions, time_limit=limit)
+        bracket.verify()
     except (ValueError, fg.ConvergenceError) as error:
         reason = with_flags(str(error))
         return {"actions": options.actions, "lower": None, "upper": None, "reason": reason}, [

@@ -2,15 +2,13 @@
 
 import os
 import re
-import tempfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fgraph.cli.display import Answer
 from fgraph.cli.messages import UsageError
+from fgraph.files.atomic import replacing, resolved
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +38,7 @@ def check_outputs(options: Namespace) -> None:
 
 
 def same_file(first: str, second: str) -> bool:
-    paths = _resolved(first), _resolved(second)
+    paths = resolved(first), resolved(second)
     return all(map(os.path.exists, paths)) and os.path.samefile(*paths)
 
 
@@ -54,7 +52,7 @@ def write_outputs(answer: Answer, options: Namespace) -> None:
 def _write_table(frame: "pd.DataFrame", name: str) -> None:
     """Write the frame with its index as the first column."""
     frame = frame.reset_index(allow_duplicates=True)
-    with _replacing(name) as draft:
+    with replacing(name) as draft:
         if draft.suffix.lower() == ".parquet":
             frame.rename(columns=str).to_parquet(draft, index=False)
         else:
@@ -70,7 +68,7 @@ def _write_plot(panels: Sequence[Callable[[Any], object]], name: str) -> None:
     picture = Figure(figsize=(7 * len(panels), 4.5), layout="constrained")
     for panel, ax in zip(panels, picture.subplots(1, len(panels), squeeze=False)[0], strict=True):
         panel(ax)
-    with _replacing(name) as draft:
+    with replacing(name) as draft:
         picture.savefig(draft, dpi=150)
 
 
@@ -82,12 +80,8 @@ def _input_paths(value: object) -> Iterator[str]:
             yield from _input_paths(each)
 
 
-def _resolved(name: str) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(name)))
-
-
 def _obstacle(name: str, endings: tuple[str, ...], inputs: list[str]) -> str | None:
-    path = _resolved(name)
+    path = resolved(name)
     if any(same_file(name, each) for each in inputs):
         return "this is an input file, which is never overwritten"
     if path.exists() and not path.is_file():
@@ -99,16 +93,6 @@ def _obstacle(name: str, endings: tuple[str, ...], inputs: list[str]) -> str | N
     if not os.access(path.parent, os.W_OK | os.X_OK) or (path.exists() and not os.access(path, os.W_OK)):
         return "there is no permission to write it"
     return None
-
-
-@contextmanager
-def _replacing(name: str) -> Iterator[Path]:
-    """A draft of the same name in a scratch folder, so that it gets the format and the mode of a new file."""
-    path = _resolved(name)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".fgraph-") as folder:
-        draft = Path(folder, Path(name).name)
-        yield draft
-        draft.replace(path)
 
 
 def _inert(cell: Any) -> Any:

@@ -56,7 +56,7 @@ class Graph(ABC):
         """Whether, in each list, every round sees all earlier ones."""
 
     @abstractmethod
-    def _structure(self) -> tuple[Any, ...]:
+    def structure(self) -> tuple[Any, ...]:
         """The numbers and arrays that define the graph."""
 
     @property
@@ -124,7 +124,7 @@ class Graph(ABC):
 
     def stored_like(self, other: "Graph") -> bool:
         """Whether the two graphs are stored identically, so that a certificate for one fits the other."""
-        pairs = zip(self._structure(), other._structure(), strict=True)
+        pairs = zip(self.structure(), other.structure(), strict=True)
         return self is other or (self.kind == other.kind and all(np.array_equal(*pair) for pair in pairs))
 
     def __repr__(self) -> str:

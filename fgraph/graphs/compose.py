@@ -50,4 +50,4 @@ def _substitute(outer: Graph, parts: Sequence[Graph]) -> Graph:
     check_edge_count(sizes @ (between @ sizes) + sum(within[part].nnz for part in parts))
     blocks = Lists.sized(np.arange(rounds), sizes).matrix(rounds)
     sees = sparse.csr_array(blocks.T @ between @ blocks + sparse.block_diag([within[part] for part in parts]))
-    return recognise(Lists.sized(sees.indices, np.diff(sees.indptr)))
+    return recognise(Lists.rows_of(sees))

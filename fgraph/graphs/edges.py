@@ -169,4 +169,4 @@ def _matrix_lists(matrix: Any, transpose: bool) -> tuple[Lists, Labels]:
             f"the matrix must hold only 0 and 1, and it holds {rows.data[rows.data != 1][0]}; "
             "for an additive mask of 0 and -inf, pass mask == 0"
         )
-    return Lists.sized(rows.indices, np.diff(rows.indptr)), labels
+    return Lists.rows_of(rows), labels

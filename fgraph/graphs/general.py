@@ -48,7 +48,7 @@ class GeneralGraph(Graph):
         marks = np.full(len(self), -1, np.int32)
         return _sees_all_earlier(self.sees.members, self.sees.offsets, orders.members, orders.offsets, marks)
 
-    def _structure(self) -> tuple[Any, ...]:
+    def structure(self) -> tuple[Any, ...]:
         return self.sees.members, self.sees.offsets
 
 

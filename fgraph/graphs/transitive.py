@@ -44,6 +44,19 @@ class TransitiveGraph(Graph):
     def unseen(self) -> Bools:
         return self.network.after(np.ones(len(self)))[self.ends] == 0
 
+    @property
+    def is_forest(self) -> bool:
+        """Whether one path leads to each node but the sink, so that what a round sees is an order."""
+        return bool((self.network.entering.sizes[1:-1] == 1).all())
+
+    def visible_sum(self, values: Floats) -> Floats:
+        if self.is_forest and values.ndim == 1:
+            return self.network.sums_before(values)[self.starts]
+        return super().visible_sum(values)
+
+    def viewer_sum(self, values: Floats) -> Floats:
+        return self.network.sums_after(values)[self.ends] if self.is_forest else super().viewer_sum(values)
+
     def _visible_lists(self, rounds: Ints) -> Lists:
         # A round's depth is a lower bound on what it sees, so most oversized requests end here.
         check_edge_count(self.network.before(np.ones(len(self)))[self.starts[rounds]].sum())
@@ -59,7 +72,7 @@ class TransitiveGraph(Graph):
         follows = np.diff(orders.owners) == 0
         return bool(self._sees(orders.members[1:][follows], orders.members[:-1][follows]).all())
 
-    def _structure(self) -> tuple[Any, ...]:
+    def structure(self) -> tuple[Any, ...]:
         return self.network.rounds, self.network.tail, self.network.head
 
 

@@ -64,7 +64,7 @@ class WindowGraph(Graph):
     def viewer_sum(self, values: Floats) -> Floats:
         return neighbour_sums(values, self.after, self.before)
 
-    def _structure(self) -> tuple[Any, ...]:
+    def structure(self) -> tuple[Any, ...]:
         return self.rounds, self.before, self.after
 
 

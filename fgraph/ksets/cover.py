@@ -110,9 +110,7 @@ class CoverPolicy(Policy):
     """
 
     def __init__(self, profile: ArrayLike) -> None:
-        self.means = [
-            frozen(_checked(profile, 1).copy())
-        ]  # means[t] is phi on the prefixes of t + 1 requests
+        self.means = [frozen(_checked(profile, 1).copy())]  # means[t] is phi on the prefixes of t + 1 requests
         while self.means[0].ndim > 1:
             self.means.insert(0, self.means[0].mean(axis=-1))
 
@@ -200,10 +198,7 @@ def epsilon_range(items: int, k: int, rounds: int) -> tuple[float, float] | None
     game = Game(items, k, rounds)
     share, gamma = game.k / game.items, _uniform_concentration(game)
     low = share**2 / (1 / gamma - 1 + share)
-    if share <= 0.5:
-        high = share * (1 + share) / (2 / gamma + share)
-    else:
-        high = (1 - share**2) / (2 / gamma + 1 - share)
+    high = share * (1 + share) / (2 / gamma + share) if share <= 0.5 else (1 - share**2) / (2 / gamma + 1 - share)
     return (low, high) if high > low * (1 + SLACK) else None
 
 
@@ -226,13 +221,9 @@ class QuadraticProfile:
     def __post_init__(self) -> None:
         allowed = epsilon_range(self.items, self.k, self.rounds)
         if allowed is None:
-            raise ValueError(
-                f"Theorem 3 has no profile for N = {self.items}, k = {self.k}, T = {self.rounds}"
-            )
+            raise ValueError(f"Theorem 3 has no profile for N = {self.items}, k = {self.k}, T = {self.rounds}")
         if not allowed[0] < real_number(self.epsilon, "epsilon") <= allowed[1]:
-            raise ValueError(
-                f"epsilon must lie in ({allowed[0]:.6g}, {allowed[1]:.6g}], not {self.epsilon:g}"
-            )
+            raise ValueError(f"epsilon must lie in ({allowed[0]:.6g}, {allowed[1]:.6g}], not {self.epsilon:g}")
 
     @property
     def _scale(self) -> float:

@@ -40,9 +40,7 @@ class Live:
             policy = "sage-adahedge" if rounds is None else "sage-hedge"
         self.policy, rule = resolve(policy)
         self._catalog = Catalog(items)
-        self._player: Player = rule.start(
-            Game(len(self._catalog), k, rounds, dense), np.random.default_rng(seed)
-        )
+        self._player: Player = rule.start(Game(len(self._catalog), k, rounds, dense), np.random.default_rng(seed))
         self._chosen: Ints | None = None
         self.expected_hits = 0.0
         self.drawn_hits = 0.0

@@ -145,11 +145,7 @@ class PairReplay:
 
     def best_items(self, size: int | None = None, time_limit: float = 10.0) -> Optimum:
         """The best fixed set of `size` items. The default, 2 k, is a rival that no guarantee covers."""
-        size = (
-            min(2 * self.k, len(self.items))
-            if size is None
-            else whole_number(size, "size", 1, len(self.items))
-        )
+        size = min(2 * self.k, len(self.items)) if size is None else whole_number(size, "size", 1, len(self.items))
         best = densest_set(self.pair_totals, size, real_number(time_limit, "time_limit"))
         return replace(best, items=tuple(self.items[number] for number in best.items))
 
@@ -171,9 +167,7 @@ class PairReplay:
             "best fixed pairs": f"{self.best_so_far[-1] / rounds:.4f}",
             **describe_regret(self.regret, self.guarantee, self.sampled),
         }
-        return describe(
-            f"{self.policy}: {self.k:,} pairs of {len(self.items):,} items, {rounds:,} rounds", figures
-        )
+        return describe(f"{self.policy}: {self.k:,} pairs of {len(self.items):,} items, {rounds:,} rounds", figures)
 
 
 def replay_pairs(

@@ -40,9 +40,7 @@ class Game:
     @property
     def horizon(self) -> int:
         if self.rounds is None:
-            raise ValueError(
-                "this policy is tuned to the number of rounds: give `rounds`, or use 'sage-adahedge'"
-            )
+            raise ValueError("this policy is tuned to the number of rounds: give `rounds`, or use 'sage-adahedge'")
         return self.rounds
 
     @cached_property
@@ -153,9 +151,7 @@ class Policy(ABC):
 
     def base_learner(self, game: Game) -> BaseLearner:
         """The form of this policy that runs on each order or flow node of a feedback graph."""
-        raise ValueError(
-            f"{self!r} has no form for a feedback graph: use 'sage-hedge', 'sage-adahedge' or 'sage-ftrl'"
-        )
+        raise ValueError(f"{self!r} has no form for a feedback graph: use 'sage-hedge', 'sage-adahedge' or 'sage-ftrl'")
 
 
 def one_hot(item: int, items: int) -> Floats:

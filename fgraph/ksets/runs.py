@@ -88,6 +88,4 @@ class Replay:
             "best fixed set": f"{self.best_hit_rate:.4f}",
             **describe_regret(self.regret, self.guarantee, self.sampled),
         }
-        return describe(
-            f"{self.policy}: {self.k:,} of {len(self.items):,} items, {self.rounds:,} rounds", figures
-        )
+        return describe(f"{self.policy}: {self.k:,} of {len(self.items):,} items, {self.rounds:,} rounds", figures)

@@ -81,9 +81,7 @@ class SetFunction(SetReward):
     (2.0, 3.0)
     """
 
-    def __init__(
-        self, function: Callable[[frozenset[int]], float], items: int, submodularity: float = 0.0
-    ) -> None:
+    def __init__(self, function: Callable[[frozenset[int]], float], items: int, submodularity: float = 0.0) -> None:
         if not callable(function):
             raise TypeError(f"a set function must be callable, not a {type(function).__name__}")
         self.function = function
@@ -198,9 +196,7 @@ def as_set_rewards(functions: Any, items: int | None) -> list[SetReward]:
     if items is None:
         items = next((reward.items for reward in given if isinstance(reward, SetReward)), None)
         if items is None:
-            raise TypeError(
-                "give rewards such as MaxReward(row), or plain functions and the number of `items`"
-            )
+            raise TypeError("give rewards such as MaxReward(row), or plain functions and the number of `items`")
     # A function that is given for many rounds stays one object, which the offline searches evaluate once.
     distinct = {id(function): function for function in given}
     wrapped = {key: f if isinstance(f, SetReward) else SetFunction(f, items) for key, f in distinct.items()}

@@ -25,9 +25,7 @@ def can_list_sets(items: int, k: int) -> bool:
 def all_sets(items: int, k: int) -> Ints:
     """Every k-set, one a row."""
     if not can_list_sets(items, k):
-        raise ValueError(
-            f"there are too many sets of {k:,} out of {items:,} items: the limit is {MAX_SETS:,}"
-        )
+        raise ValueError(f"there are too many sets of {k:,} out of {items:,} items: the limit is {MAX_SETS:,}")
     members = itertools.chain.from_iterable(itertools.combinations(range(items), k))
     return np.fromiter(members, np.int64).reshape(-1, k)
 

@@ -61,6 +61,7 @@ def solve(graph: Graph, program: str, tol: float, time_limit: float | None) -> O
         if stall.bound is None:
             raise
         bound = stall.bound
+    bound.verify()
     figures = float(bound.value), float(bound.gap), time.monotonic() - started
     if bound.converged:
         return Outcome("ok", *figures)
@@ -72,7 +73,7 @@ def solve(graph: Graph, program: str, tol: float, time_limit: float | None) -> O
 def fingerprint(graph: Graph) -> str:
     """Equal for graphs that are stored alike, whatever their names or labels, on any machine."""
     digest = hashlib.sha256(graph.kind.encode())
-    for part in graph._structure():
+    for part in graph.structure():
         numbers = np.ascontiguousarray(part, "<i8")
         digest.update(f"/{numbers.size}/".encode())
         digest.update(numbers.data)

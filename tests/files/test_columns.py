@@ -51,9 +51,7 @@ def test_dates(column, spelling):
     assert read_events(column(spelling), "a", "b")[0].tolist() == [pd.Timestamp("2024-01-31 17:30")]
 
 
-@pytest.mark.parametrize(
-    ("order", "day"), [("dmy", "2003-02-01"), ("mdy", "2003-01-02"), ("ymd", "2001-02-03")]
-)
+@pytest.mark.parametrize(("order", "day"), [("dmy", "2003-02-01"), ("mdy", "2003-01-02"), ("ymd", "2001-02-03")])
 def test_date_order_settles_a_date(column, order, day):
     assert read_events(column("01/02/03"), "a", "b", date_order=order)[0][0] == pd.Timestamp(day)
 

@@ -20,9 +20,7 @@ def test_theorem_2_and_its_exact_identity(items, k, rounds, slack):
     profile = random_stable_profile(items, k, rounds, 0) + slack
     assert ksets.is_stable(profile, k) and ksets.is_achievable(profile, k) == (slack >= 0)
     assert ksets.achievability_margin(profile, k) == pytest.approx(slack, abs=1e-12)
-    assert ksets.mistake_profile(ksets.CoverPolicy(profile), items, k, rounds) == pytest.approx(
-        profile - slack
-    )
+    assert ksets.mistake_profile(ksets.CoverPolicy(profile), items, k, rounds) == pytest.approx(profile - slack)
 
 
 @pytest.mark.parametrize("k", [1, 2])
@@ -65,9 +63,7 @@ def test_the_worked_instance():
 
 def test_where_theorem_3_applies():
     assert ksets.epsilon_range(2, 1, 10**6) is None
-    over_half = [
-        (n, k) for n in range(2, 10) for k in range(n // 2 + 1, n + 1) if ksets.epsilon_range(n, k, 10**6)
-    ]
+    over_half = [(n, k) for n in range(2, 10) for k in range(n // 2 + 1, n + 1) if ksets.epsilon_range(n, k, 10**6)]
     assert over_half == [(9, 5)]
 
 

@@ -152,9 +152,7 @@ def test_the_max_lower_bound_equals_enumeration():
     ones = tables.sum(axis=(1, 2, 3))
     leaders = tables.sum(axis=1).argmax(axis=2)
     earned = np.take_along_axis(tables, leaders[:, None, :, None], axis=3).max(axis=(2, 3)).sum(axis=1)
-    assert ksets.max_lower_bound(4, 2, 3) == pytest.approx(
-        0.25**ones * 0.75 ** (12 - ones) @ earned - 3 * 7 / 16
-    )
+    assert ksets.max_lower_bound(4, 2, 3) == pytest.approx(0.25**ones * 0.75 ** (12 - ones) @ earned - 3 * 7 / 16)
     many = np.arange(5001)
     best = many @ np.diff(binom.cdf(many, 5000, 0.5) ** 7, prepend=0)
     assert ksets.max_lower_bound(7, 1, 5000) == pytest.approx(best - 2500)

@@ -57,9 +57,7 @@ def test_hedge_marginals_equal_the_log_domain_tables(items, k, spread, ties):
 @pytest.mark.parametrize("solve", SOLVERS)
 def test_many_items_and_huge_weights_do_not_overflow(solve):
     assert abs(solve(np.full(20_000, 1e300), 2000) - 0.1).max() < 1e-11
-    assert solve(np.random.default_rng(0).normal(size=200_000), 50_000).sum() == pytest.approx(
-        50_000, abs=1e-6
-    )
+    assert solve(np.random.default_rng(0).normal(size=200_000), 50_000).sum() == pytest.approx(50_000, abs=1e-6)
     assert solve([1.7e308, 0, 0, -1.7e308, -np.inf], 2) == pytest.approx([1, 0.5, 0.5, 0, 0], abs=1e-14)
     assert solve([3.0, -2000.0], 2).tolist() == [1, 1]
 

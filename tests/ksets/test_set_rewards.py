@@ -69,13 +69,9 @@ def test_every_route_to_the_optimum_agrees_with_enumeration(kind, k, monkeypatch
     monkeypatch.setattr(optima, "ENUMERATION_BUDGET", 0)
     for seconds in (0, 30):
         found = ksets.best_set(rewards, k, time_limit=seconds)
-        assert len(set(found.items)) == k and sum(f(found.items) for f in rewards) == pytest.approx(
-            found.lower
-        )
+        assert len(set(found.items)) == k and sum(f(found.items) for f in rewards) == pytest.approx(found.lower)
         assert found.lower - 1e-9 <= truth <= found.upper + 1e-9
-        assert (
-            kind is ksets.PairwiseReward or found.lower >= ksets.bounds.greedy_ratio(k) * found.upper - 1e-9
-        )
+        assert kind is ksets.PairwiseReward or found.lower >= ksets.bounds.greedy_ratio(k) * found.upper - 1e-9
     assert found.exact or kind in (ksets.NormReward, ksets.SetFunction)
 
 
@@ -97,9 +93,7 @@ def test_the_best_marginals_equal_a_convex_solver(seed):
     assert best.lower == pytest.approx(value, rel=1e-7) and best.upper - best.lower < 1e-7
 
 
-@pytest.mark.parametrize(
-    "policy", [ksets.ChainFTRL("index"), ksets.SingletonFTRL(), ksets.SetHedge()], ids=str
-)
+@pytest.mark.parametrize("policy", [ksets.ChainFTRL("index"), ksets.SingletonFTRL(), ksets.SetHedge()], ids=str)
 def test_floors_hold_on_all_short_sequences(policy):
     choices = [ksets.MaxReward(r) for r in ([1, 1, 0], [0, 0, 1], [0, 1, 0.5])]
     for rewards in itertools.product(choices, repeat=4):
@@ -199,9 +193,7 @@ def test_the_pair_guarantee_covers_the_smaller_set_on_all_short_sequences():
 
 def test_dense_pairs_earn_the_products():
     rewards = np.random.default_rng(0).random((40, 4))
-    products = np.column_stack(
-        [rewards[:, i] * rewards[:, j] for i, j in itertools.combinations(range(4), 2)]
-    )
+    products = np.column_stack([rewards[:, i] * rewards[:, j] for i, j in itertools.combinations(range(4), 2)])
     run = ksets.replay_pair_rewards(rewards, 2, seed=0)
     assert run.expected_hits == pytest.approx(ksets.replay_rewards(products, 2).expected_hits)
     assert run.best_items(3).value == pytest.approx(brute_best(list(map(ksets.PairwiseReward, rewards)), 3))

@@ -1,0 +1,66 @@
+"""Saved files: a zip of header.json and .npy arrays. docs/saved-files.md gives the format."""
+
+import io
+import json
+import os
+import zipfile
+from typing import Any
+
+import numpy as np
+
+from fgraph.files.atomic import replacing, resolved
+from fgraph.files.saved_values import decode, encode, is_saved_type
+
+FORMAT, VERSION = "fgraph", 1
+
+
+def save(value: Any, path: str | os.PathLike[str]) -> None:
+    """Write a graph, result, basis, learner or live learner. If this fails, an earlier file stays whole.
+
+    >>> import tempfile, fgraph as fg
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(fg.upper_bound(fg.batched(7, [3, 4])), f"{folder}/bound.fgraph")
+    ...     round(load(f"{folder}/bound.fgraph").value, 6)
+    5.0
+    """
+    if not is_saved_type(value):
+        raise TypeError(f"save(value, path) takes a graph, result, basis or learner, not {type(value).__name__}")
+    arrays: list[Any] = []
+    header = json.dumps({"format": FORMAT, "version": VERSION, "value": encode(value, arrays)}, allow_nan=False)
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("header.json"), header)
+        for number, array in enumerate(arrays):
+            with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read what `save` wrote. No code in the file is run. A result is not verified until you call `verify`."""
+    with resolved(path).open("rb") as file:
+        try:
+            archive = zipfile.ZipFile(file)
+            header = json.loads(_member(archive, "header.json"))
+            version = header["version"] if header["format"] == FORMAT else None
+            if version == VERSION:
+                value = decode(header["value"], lambda number: _array(_member(archive, f"{number}.npy")))
+                if is_saved_type(value):
+                    return value
+            newer = isinstance(version, int) and version > VERSION
+            fault = "it holds no fgraph object"
+        except Exception as error:  # zip, JSON, numpy and our constructors each have their own kinds
+            newer, fault = False, f"{type(error).__name__}: {error}"
+    if newer:
+        raise ValueError(f"{path} has format version {version}, newer than this fgraph's {VERSION}; upgrade fgraph")
+    raise ValueError(f"{path} is truncated, damaged or not a saved fgraph file ({fault})")
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Reading a whole member checks its CRC. Stored members cannot be larger than the file."""
+    if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
+        raise ValueError(f"{name} is compressed")
+    return archive.read(name)
+
+
+def _array(data: bytes) -> Any:
+    array = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+    return array.astype(array.dtype.newbyteorder("="), copy=False)
