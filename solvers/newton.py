@@ -24,9 +24,9 @@ def newton_system(rows: Rows) -> "NewtonSystem":
     skyline = Skyline(rows)
     sizes = np.diff(rows.first).astype(float)
     products = float(np.sum(sizes * sizes)) / 2
-    skyline_cost = products + 8 * skyline.entries + 0.15 * skyline.multiplications()
+    skyline_cost = products + 1.5 * skyline.entries + 0.03 * skyline.multiplications()
     if is_incidence(rows):
-        return NewtonSystem(rows, skyline if skyline_cost < 170 * len(rows) + 1e5 else SampledLaplacian(rows))
+        return NewtonSystem(rows, skyline if skyline_cost < 230 * len(rows) + 1e5 else SampledLaplacian(rows))
     coupling = int(np.count_nonzero(sizes > 1))
     dense_cost = rows.columns**2 * (0.05 * coupling + 2) + 3 * coupling * rows.columns
     # The augmented system eliminates the cheaper of its two sides, and what is left is at worst dense.

@@ -1,11 +1,14 @@
-"""Cholesky factorisation of A'WA within its envelope: each row is dense from its first entry to the diagonal.
+"""Cholesky factorisation of A'WA within its envelope, which timelines and windows would fill anyway.
 
-Timelines and windows fill that envelope anyway, and dense rows need no indices.
+Rows are grouped in panels of eight. A panel is dense from its first entry to the diagonal and is stored column by
+column, so it needs no indices and every step works on eight rows at once. Entry (i, j) of the lower triangle is
+lower[base[i // 8] + 8 j + i % 8].
 """
 
 import numpy as np
 
-from fgraph.solvers.kernel import Floats, Ints, kernel, vector_kernel
+from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.lanes import dot, less, load, store, times
 from fgraph.solvers.rows import Rows
 
 PIVOT_FLOOR = 1e-15  # relative to the diagonal; anything smaller is rounding error
@@ -14,85 +17,107 @@ PIVOT_FLOOR = 1e-15  # relative to the diagonal; anything smaller is rounding er
 class Skyline:
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
-        self._left = np.arange(rows.columns)
+        self._left = np.arange(0, rows.columns, 8)
+        stop = self._left + 8
         _leftmost(rows.first, rows.column, self._left)
-        self._base = np.cumsum(np.arange(rows.columns) - self._left + 1) - 1 - np.arange(rows.columns)
-        self.entries = int(self._base[-1]) + rows.columns
-        self._factor = np.empty(0)
+        self._base = 8 * (np.cumsum(stop - self._left) - stop)
+        self.entries = int(self._base[-1] + 8 * stop[-1])
+        self._lower = np.empty(0)
+        self._inverse, self._padded = np.zeros((2, stop[-1]))
 
     def multiplications(self) -> float:
         """The cost of one factorisation: half the square of each column's height."""
-        heights = np.cumsum(np.bincount(self._left, minlength=len(self._left)) - 1.0)
-        return float(np.sum(heights * heights)) / 2
+        heights = 8 * np.cumsum(np.bincount(self._left // 8, minlength=len(self._left)) - 1.0)
+        return 4 * float(np.sum(heights * heights))
 
     def factor(self, scaling: Floats) -> None:
-        if not len(self._factor):
-            self._factor = np.empty(self.entries)
-        self._factor.fill(0.0)
-        _assemble(self._rows.first, self._rows.column, self._rows.value, scaling, self._base, self._factor)
-        _factorise(self._left, self._base, self._factor)
+        if not len(self._lower):
+            room = np.empty(self.entries + 8)
+            self._lower = room[-room.ctypes.data // 8 % 8 :][: self.entries]  # a column fills one cache line
+        self._lower.fill(0.0)
+        _assemble(self._rows.first, self._rows.column, self._rows.value, scaling, self._base, self._lower)
+        _factorise(self._left, self._base, self._lower, self._inverse)
 
     def solve(self, right: Floats, accuracy: float) -> Floats:
-        _substitute(self._left, self._base, self._factor, right)
-        return right
+        self._padded[: len(right)] = right
+        _substitute(self._left, self._base, self._lower, self._inverse, self._padded)
+        return self._padded[: len(right)]
 
 
 @kernel
 def _leftmost(first: Ints, column: Ints, left: Ints) -> None:
     for row in range(len(first) - 1):
         for entry in range(first[row], first[row + 1]):
-            left[column[entry]] = min(left[column[entry]], column[first[row]])
+            left[column[entry] >> 3] = min(left[column[entry] >> 3], column[first[row]] >> 3 << 3)
 
 
 @kernel
 def _assemble(first: Ints, column: Ints, value: Floats, scaling: Floats, base: Ints, lower: Floats) -> None:
-    """Entry (i, j) of the lower triangle is lower[base[i] + j]."""
     for row in range(len(scaling)):
         start, stop = first[row], first[row + 1]
         if stop - start == 2:  # most rows of a network
-            j, i, a, b = column[start], column[start + 1], value[start], value[start + 1]
-            lower[np.uint64(base[j] + j)] += scaling[row] * a * a
-            lower[np.uint64(base[i] + j)] += scaling[row] * a * b
-            lower[np.uint64(base[i] + i)] += scaling[row] * b * b
+            j, i, a, b = np.int64(column[start]), np.int64(column[start + 1]), value[start], value[start + 1]
+            upper, origin = base[j >> 3] + (j & 7), base[i >> 3] + (i & 7)
+            lower[np.uint64(upper + 8 * j)] += scaling[row] * a * a
+            lower[np.uint64(origin + 8 * j)] += scaling[row] * a * b
+            lower[np.uint64(origin + 8 * i)] += scaling[row] * b * b
             continue
         for entry in range(start, stop):
-            origin, weight = base[column[entry]], scaling[row] * value[entry]
+            i, weight = np.int64(column[entry]), scaling[row] * value[entry]
+            origin = base[i >> 3] + (i & 7)
             for other in range(start, entry + 1):
-                lower[np.uint64(origin + column[np.uint64(other)])] += weight * value[np.uint64(other)]
+                lower[np.uint64(origin + 8 * column[np.uint64(other)])] += weight * value[np.uint64(other)]
 
 
-@vector_kernel
-def _dot(a: Floats, a_start: int, b: Floats, b_start: int, length: int) -> float:
-    total = 0.0
-    for k in range(length):
-        total += a[np.uint64(a_start + k)] * b[np.uint64(b_start + k)]
-    return total
+@kernel
+def _factorise(left: Ints, base: Ints, lower: Floats, inverse: Floats) -> None:
+    """In place: L of LL'. The diagonal's reciprocals go to `inverse`, and what lies above it is never read."""
+    for panel in range(len(left)):
+        own = base[panel]
+        for i in range(8 * panel, 8 * panel + 8):
+            inverse[i] = PIVOT_FLOOR * lower[own + 8 * i + (i & 7)]
+        for above in range(left[panel] >> 3, panel + 1):
+            other, tile = base[above], own + 64 * above
+            a, b, c, d = load(lower, tile), load(lower, tile + 8), load(lower, tile + 16), load(lower, tile + 24)
+            e, f, g, h = load(lower, tile + 32), load(lower, tile + 40), load(lower, tile + 48), load(lower, tile + 56)
+            for k in range(max(left[panel], left[above]), 8 * above):
+                rows, at = load(lower, own + 8 * k), np.uint64(other + 8 * k)
+                a, b = less(a, rows, lower[at]), less(b, rows, lower[at + np.uint64(1)])
+                c, d = less(c, rows, lower[at + np.uint64(2)]), less(d, rows, lower[at + np.uint64(3)])
+                e, f = less(e, rows, lower[at + np.uint64(4)]), less(f, rows, lower[at + np.uint64(5)])
+                g, h = less(g, rows, lower[at + np.uint64(6)]), less(h, rows, lower[at + np.uint64(7)])
+            corner = other + 64 * above
+            for lane, column in enumerate((a, b, c, d, e, f, g, h)):
+                for earlier in range(lane):
+                    column = less(column, load(lower, tile + 8 * earlier), lower[np.uint64(corner + 8 * earlier + lane)])
+                j = np.uint64(8 * above + lane)
+                if above == panel:
+                    store(lower, tile + 8 * lane, column)
+                    pivot = max(lower[np.uint64(tile + 9 * lane)], inverse[j])
+                    inverse[j] = 1 / np.sqrt(pivot) if pivot > 0 else 0.0  # padding has no pivot
+                store(lower, tile + 8 * lane, times(column, inverse[j]))
 
 
-@vector_kernel
-def _factorise(left: Ints, base: Ints, lower: Floats) -> None:
-    """In place: the unit triangle L of LDL', with 1 / D on the diagonal."""
-    for i in range(len(left)):
-        row, start = base[i], left[i]
-        for j in range(start + 1, i):
-            shared = max(start, left[j])
-            lower[row + j] -= _dot(lower, row + shared, lower, base[j] + shared, j - shared)
-        pivot = lower[row + i]
-        for j in range(start, i):
-            entry = lower[np.uint64(row + j)]
-            scaled = entry * lower[np.uint64(base[np.uint64(j)] + j)]
-            lower[np.uint64(row + j)] = scaled
-            pivot -= scaled * entry
-        lower[row + i] = 1 / max(pivot, PIVOT_FLOOR * lower[row + i])
-
-
-@vector_kernel
-def _substitute(left: Ints, base: Ints, lower: Floats, x: Floats) -> None:
-    for i in range(len(x)):
-        x[i] -= _dot(lower, base[i] + left[i], x, left[i], i - left[i])
-    for i in range(len(x)):
-        x[i] *= lower[base[i] + i]
-    for i in range(len(x) - 1, -1, -1):
-        row, solved = base[i], x[i]
-        for j in range(left[i], i):
-            x[np.uint64(j)] -= lower[np.uint64(row + j)] * solved
+@kernel
+def _substitute(left: Ints, base: Ints, lower: Floats, inverse: Floats, x: Floats) -> None:
+    for panel in range(len(left)):
+        own, top = base[panel], 8 * panel
+        rows = load(x, top)
+        for k in range(left[panel], top):
+            rows = less(rows, load(lower, own + 8 * k), x[np.uint64(k)])
+        store(x, top, rows)
+        for lane in range(8):
+            k = np.uint64(top + lane)
+            x[k] *= inverse[k]
+            for below in range(lane + 1, 8):
+                x[np.uint64(top + below)] -= lower[np.uint64(own + 8 * (top + lane) + below)] * x[k]
+    for panel in range(len(left) - 1, -1, -1):
+        own, top = base[panel], 8 * panel
+        for lane in range(7, -1, -1):
+            k = np.uint64(top + lane)
+            x[k] *= inverse[k]
+            for above in range(lane):
+                x[np.uint64(top + above)] -= lower[np.uint64(own + 8 * (top + above) + lane)] * x[k]
+        rows = load(x, top)
+        for column in range(top - 1, left[panel] - 1, -1):
+            x[np.uint64(column)] -= dot(rows, load(lower, own + 8 * column))

@@ -1,0 +1,137 @@
+"""The tuned solver against cvxpy with Clarabel. Our times include building the graph from the user's input."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from cvxpy_peers import arrival_lower_peers, fastest, network_peers, window_peers
+from harness import duration, heading, options, ratio, row, timed
+
+import fgraph as fg
+from fgraph.graphs.transitive import ArrivalGraph, TransitiveGraph
+from fgraph.graphs.window import WindowGraph
+
+Case = tuple[str, Callable[[], fg.Graph]]
+SEED = 2027
+
+
+def arrival_cases(rounds: int) -> Iterator[Case]:
+    rng = np.random.default_rng(SEED)
+    delays = {
+        "uniform delays 0..20": rng.integers(0, 21, rounds),
+        "uniform delays 0..300": rng.integers(0, 301, rounds),
+        "geometric delays, mean 15": rng.geometric(1 / 15, rounds),
+        "Pareto delays, index 1.2": np.floor(5 * rng.pareto(1.2, rounds)),
+        "constant delay 25": 25,
+        "a fifth never arrive": np.where(rng.random(rounds) < 0.2, np.inf, rng.integers(0, 21, rounds)),
+    }
+    for name, delay in delays.items():
+        yield name, partial(fg.delayed, rounds, delay)
+    yield "batches of 50", partial(fg.batched, rounds, 50)
+
+
+def real_cases(data: Path | None) -> Iterator[Case]:
+    flights = fg.data.flights()
+    yield "flights", partial(fg.from_events, flights.scheduled, flights.landed)
+    if data:
+        dengue = pd.read_csv(data / "dengue_reports.csv", parse_dates=["onset_week", "report_week"])
+        yield "dengue reports", partial(fg.from_events, dengue.onset_week, dengue.report_week)
+
+
+def local_dag(rounds: int, parents: int, reach: int) -> nx.DiGraph:
+    child = np.repeat(np.arange(rounds), parents)
+    parent = child - np.random.default_rng(SEED).integers(1, reach + 1, len(child))
+    dag = nx.empty_graph(rounds, nx.DiGraph)
+    dag.add_edges_from(zip(parent[parent >= 0].tolist(), child[parent >= 0].tolist(), strict=True))
+    return dag
+
+
+def dag_cases(rounds: int) -> Iterator[Case]:
+    for parents, reach in (2, 8), (3, 25), (4, 80):
+        yield f"{parents} parents among the last {reach}", partial(fg.transitive, local_dag(rounds, parents, reach))
+    if rounds <= 10_000:
+        yield "3 parents anywhere", partial(fg.transitive, local_dag(rounds, 3, rounds // 2))
+
+
+def _peer_cells(peer: tuple[float, bool], own: float) -> tuple[str, str]:
+    return duration(peer[0]) + " (wrong)" * (not peer[1]), ratio(peer[0], own)
+
+
+def _upper_table(title: str, cases: list[Case]) -> None:
+    heading(title, "graph", "T", "fgraph", "cvxpy", "ratio", "cvxpy, twins merged", "ratio")
+    for name, build in cases:
+        own, bound = timed(lambda: fg.upper_bound(build()))  # noqa: B023
+        bound.verify()
+        assert isinstance(graph := bound.graph, TransitiveGraph)
+        plain, merged = (fastest(network_peers(graph, merge), bound.value) for merge in (False, True))
+        row(name, f"{len(graph):,}", duration(own), *_peer_cells(plain, own), *_peer_cells(merged, own))
+
+
+def arrival(data: Path | None) -> None:
+    cases = [case for rounds in (10, 1000, 10_000, 100_000) for case in arrival_cases(rounds)]
+    _upper_table("upper_bound on arrival graphs", [*cases, *real_cases(data)])
+
+
+def dags(data: Path | None) -> None:
+    cases = [case for rounds in (10, 1000, 10_000, 100_000) for case in dag_cases(rounds)]
+    if data:
+        commits = nx.from_pandas_edgelist(pd.read_csv(data / "commit_graph.csv"), "parent", "child", None, nx.DiGraph)
+        cases.append(("commit history", partial(fg.transitive, commits)))
+    _upper_table("upper_bound on the closure of a networkx DAG", cases)
+
+
+def lower(data: Path | None) -> None:
+    heading("lower_bound at T = 100,000", "graph", "fgraph", "cvxpy", "ratio", "cvxpy, unseen rounds only", "ratio")
+    recall = [(f"bounded recall {m}", partial(fg.bounded_recall, 100_000, m)) for m in (6, 30, 700)]
+    for name, build in [*arrival_cases(100_000), *recall]:
+        own, bound = timed(lambda: fg.lower_bound(build()))  # noqa: B023
+        bound.verify()
+        assert isinstance(graph := bound.graph, ArrivalGraph | WindowGraph)
+        groups = arrival_lower_peers(graph) if isinstance(graph, ArrivalGraph) else [window_peers(graph)]
+        cells = [cell for peers in groups for cell in _peer_cells(fastest(peers, bound.value), own)]
+        row(name, duration(own), *[*cells, "", ""][:4])
+
+
+def general(data: Path | None) -> None:
+    heading("Random DAGs of density 1/2", "program", "T", "tol", "fgraph", "enumeration with cvxpy", "ratio")
+    own, bound = timed(lambda: fg.upper_bound(fg.random_dag(200, 0.5, SEED), tol=1e-6))
+    bound.verify()
+    row("upper_bound", 200, "1e-6", duration(own), "", "")
+    graph = fg.random_dag(80, 0.5, SEED)
+    own, bound = timed(lambda: fg.independent_set_bound(graph, tol=1e-4))
+    bound.verify()
+    peer, value = timed(lambda: fg.programs.independent_set_model(graph).solve(solver="CLARABEL"))
+    assert abs(value / bound.value - 1) < 2e-4
+    row("independent_set_bound", 80, "1e-4", duration(own), duration(peer), ratio(peer, own))
+
+
+def largest(data: Path | None) -> None:
+    heading("The largest T certified in a minute", "program", "graph", "tol", "T", "time", "next T tried")
+    delays = np.random.default_rng(SEED).integers(0, 21, 10_000_000)
+    dag = partial(fg.random_dag, density=0.5, seed=SEED)
+    ladders: list[tuple[Callable, str, Callable, float, list[int]]] = [
+        (fg.lower_bound, "uniform delays 0..20", lambda size: fg.delayed(size, delays[:size]), 1e-8, [10_000_000]),
+        (fg.lower_bound, "bounded recall 30", partial(fg.bounded_recall, memory=30), 1e-8, [3_000_000, 10_000_000]),
+        (fg.upper_bound, "random DAG, density 1/2", dag, 1e-6, [350, 400, 450, 500, 550]),
+        (fg.independent_set_bound, "random DAG, density 1/2", dag, 1e-4, [200, 240, 280, 320, 360]),
+    ]
+    for program, name, build, tol, sizes in ladders:
+        reached, failed = ("none", ""), "none"
+        for size in sizes:
+            started = time.perf_counter()
+            converged = program(build(size), tol=tol, time_limit=60).converged
+            if (seconds := time.perf_counter() - started) > 60 or not converged:
+                failed = f"{size:,}"
+                break
+            reached = f"{size:,}", duration(seconds)
+        row(program.__name__, name, f"{tol:g}", *reached, failed)
+
+
+PARTS = {"arrival": arrival, "dags": dags, "lower": lower, "general": general, "largest": largest}
+
+if __name__ == "__main__":
+    options(__doc__, PARTS)
