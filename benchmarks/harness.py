@@ -50,7 +50,9 @@ def options(description: str | None, parts: dict[str, Callable[[Path | None], No
     """Run the parts that the command line names, or all of them."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
-    parser.add_argument("--data", type=Path, help="a folder with the data sets that do not ship; see docs/benchmarks.md")
+    parser.add_argument(
+        "--data", type=Path, help="a folder with the data sets that do not ship; see docs/benchmarks.md"
+    )
     chosen = parser.parse_args()
     if unknown := set(chosen.parts) - set(parts):
         parser.error(f"unknown part {unknown.pop()}")

@@ -80,7 +80,10 @@ def games(data: Path | None) -> Iterator[tuple[str, ArrivalGraph, Callable[[int]
         load = absolute_errors(pd.read_csv(data / "electric_load.csv"), "load")
         yield "electric load, delay 7", fg.delayed(len(load), 7), lambda _: load, 1, False
     flights = fg.data.flights()
-    for name, some, in_order in ("flights", flights, False), ("flights that land, poold fed in order", flights.dropna(), True):
+    for name, some, in_order in (
+        ("flights", flights, False),
+        ("flights that land, poold fed in order", flights.dropna(), True),
+    ):
         losses = mistakes(some).to_numpy(float)
         yield name, fg.from_events(some.scheduled, some.landed), lambda _, losses=losses: losses, 1, in_order
 
@@ -106,7 +109,13 @@ def step_live(arrivals: list[list[int]], losses: Floats) -> None:
 
 def speed(data: Path | None) -> None:
     heading("Time per round, T = 5000", "graph", "K", "poold's fastest", "play", "ratio", "LiveHedge", "ratio")
-    for name, build in ("delay 10", partial(fg.delayed, ROUNDS, 10)), ("batches of 50", partial(fg.batched, ROUNDS, 50)):
+    drifting = 10 + np.rint(5 * np.sin(np.arange(ROUNDS) / 30))  # irregular, and still in order for poold
+    graphs = {
+        "delay 10": partial(fg.delayed, ROUNDS, 10),
+        "batches of 50": partial(fg.batched, ROUNDS, 50),
+        "delay drifting in 5..15": partial(fg.delayed, ROUNDS, drifting),
+    }
+    for name, build in graphs.items():
         for actions in (10, 1000):
             losses, arrivals = coins(0, actions), schedule(build())
             feedback = poold_feedback(losses)

@@ -31,7 +31,8 @@ def arrival_cases(rounds: int) -> Iterator[Case]:
     }
     for name, delay in delays.items():
         yield name, partial(fg.delayed, rounds, delay)
-    yield "batches of 50", partial(fg.batched, rounds, 50)
+    ends = np.unique(np.append(rng.integers(1, rounds, rounds // 20 + 1), rounds))
+    yield "random batches, mean 20", partial(fg.batched, rounds, np.diff(ends, prepend=0))
 
 
 def real_cases(data: Path | None) -> Iterator[Case]:
@@ -66,7 +67,8 @@ def _upper_table(title: str, cases: list[Case]) -> None:
     for name, build in cases:
         own, bound = timed(lambda: fg.upper_bound(build()))  # noqa: B023
         bound.verify()
-        assert isinstance(graph := bound.graph, TransitiveGraph)
+        graph = bound.graph
+        assert isinstance(graph, TransitiveGraph)
         plain, merged = (fastest(network_peers(graph, merge), bound.value) for merge in (False, True))
         row(name, f"{len(graph):,}", duration(own), *_peer_cells(plain, own), *_peer_cells(merged, own))
 
@@ -90,7 +92,8 @@ def lower(data: Path | None) -> None:
     for name, build in [*arrival_cases(100_000), *recall]:
         own, bound = timed(lambda: fg.lower_bound(build()))  # noqa: B023
         bound.verify()
-        assert isinstance(graph := bound.graph, ArrivalGraph | WindowGraph)
+        graph = bound.graph
+        assert isinstance(graph, ArrivalGraph | WindowGraph)
         groups = arrival_lower_peers(graph) if isinstance(graph, ArrivalGraph) else [window_peers(graph)]
         cells = [cell for peers in groups for cell in _peer_cells(fastest(peers, bound.value), own)]
         row(name, duration(own), *[*cells, "", ""][:4])

@@ -13,7 +13,7 @@ def whole_number(value: object, name: str, minimum: int = 0, maximum: int | None
         raise TypeError(f"{name} must be a whole number, not {value!r}")
     if value in (math.inf, -math.inf) or value != value or value != math.floor(value):
         raise ValueError(f"{name} must be a whole number, not {value}")
-    number = math.floor(value)
+    number = int(math.floor(value))  # noqa: RUF046
     if number < minimum:
         raise ValueError(f"{name} must be at least {minimum}, not {number}")
     if maximum is not None and number > maximum:

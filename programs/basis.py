@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph._checks import real_number
 from fgraph.graphs.base import Graph, check_graph
@@ -117,7 +117,7 @@ def order_basis(graph: Graph, tol: float = 1e-3, *, exact: bool = False) -> Basi
 
 
 def _norms(cover: OrderCover, coverage: Floats) -> Floats:
-    return cover.shares * np.sqrt(np.add.reduceat((coverage**-2.0)[cover.orders.members], cover.orders.offsets[:-1]))
+    return cover.shares * np.sqrt(cover.orders.checked(len(coverage)).sums(coverage**-2.0))
 
 
 def _value(cover: OrderCover, rounds: int) -> float:
@@ -129,9 +129,11 @@ def _rounded(bound: UpperBound, tol: float) -> Iterator[OrderCover]:
     graph, cover = bound.graph, bound.cover
     assert isinstance(graph, TransitiveGraph) and isinstance(cover, FlowCover)
     # From 1 / min f units on, every round can keep one.
-    units = math.ceil((1 - 1e-3) / cover.flow[: len(graph)].min())
-    least = units
+    least = math.ceil((1 - 1e-3) / cover.flow[: len(graph)].min())
+    units = least * math.ceil(0.03 / math.sqrt(tol))
     while units < 2**44:
+        # There is at most a path per unit, and per cycle of the network; a path holds about sum f rounds.
+        _check_entries(min(units, graph.network.arcs - graph.network.nodes + 2) * cover.flow[: len(graph)].sum() / 4)
         flow = rounded_flow(graph.network, cover.flow, units)
         excess = math.inf if flow is None else math.sqrt(np.sum(units / flow[: len(graph)])) / bound.lower - 1
         if flow is not None and excess <= tol:
@@ -175,7 +177,7 @@ def _heaviest(bound: UpperBound) -> Iterator[OrderCover]:
 def _basic(cover: OrderCover, rounds: int) -> OrderCover:
     """A vertex of program (10) that covers each round as well as `cover` does: at most T orders."""
     coverage = cover.orders.totals(cover.shares, rounds)
-    relative = sparse.diags_array(1 / coverage) @ cover.orders.matrix(rounds).T
+    relative = scipy.sparse.diags_array(1 / coverage) @ cover.orders.matrix(rounds).T
     with Progress("basic solution") as clock:
         shares = minimise(np.ones(len(cover.orders)), relative, np.ones(rounds), (0, np.inf), clock).solution
     if shares is None:

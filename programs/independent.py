@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph._checks import one_of
 from fgraph.graphs.base import Graph, check_graph
@@ -144,7 +144,7 @@ def independent_set_model(graph: Graph, *, neighborhood: str = "closed") -> Mode
     return Model(cp.Maximize(cp.sum(cp.sqrt(x))), {"z": z, "x": x}, constraints)
 
 
-def _meets(members: sparse.csr_array, graph: Graph, neighborhood: str) -> sparse.csr_array:
+def _meets(members: "scipy.sparse.csr_array", graph: Graph, neighborhood: str) -> "scipy.sparse.csr_array":
     viewers = viewers_of(members, graph)
     return viewers + members if is_closed(neighborhood) else viewers
 
@@ -224,13 +224,13 @@ def _tighter(one: IndependentSetBound, other: IndependentSetBound) -> Independen
 
 
 def _solve_restricted(
-    graph: Graph, sets: Lists, meets: sparse.csr_array, neighborhood: str, tol: float, clock: Progress
+    graph: Graph, sets: Lists, meets: "scipy.sparse.csr_array", neighborhood: str, tol: float, clock: Progress
 ) -> IndependentSetBound:
     """The result's prices hold for `sets` only."""
     rounds, counted = len(graph), counted_rounds(graph, is_closed(neighborhood))
     members, count = sets.matrix(rounds), int(counted.sum())
     crowding = (meets * meets.sum(axis=0)).max(axis=1).toarray()
-    constraints = sparse.vstack([meets.T, -sparse.eye_array(len(sets))])
+    constraints = scipy.sparse.vstack([meets.T, -scipy.sparse.eye_array(len(sets))])
     bounds = np.concatenate([np.ones(rounds), np.zeros(len(sets))])
     program = Program.of(members.T.tocsr()[counted], constraints, bounds, 0.5 / crowding)
 
@@ -245,7 +245,7 @@ def _solve_restricted(
 
 
 def _repaired(
-    graph: Graph, neighborhood: str, sets: Lists, meets: sparse.csr_array, weights: Floats, ceiling: SetPrices
+    graph: Graph, neighborhood: str, sets: Lists, meets: "scipy.sparse.csr_array", weights: Floats, ceiling: SetPrices
 ) -> IndependentSetBound:
     """Scale weights on sets of counted rounds to feasibility, and give every other round a set of its own."""
     closed = is_closed(neighborhood)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph._checks import one_of
 from fgraph.graphs.base import Graph, check_graph
@@ -90,7 +90,7 @@ def lower_model(graph: Graph, form: str = "compact", *, neighborhood: str = "clo
     variables, constraints = {"x": x}, {}
     if compact and isinstance(graph, ArrivalGraph):
         arrived = variables["arrived"] = cp.Variable(graph.network.nodes, name="arrived")
-        arriving = sparse.csr_array((np.ones(rounds), (graph.ends, np.arange(rounds))))
+        arriving = scipy.sparse.csr_array((np.ones(rounds), (graph.ends, np.arange(rounds))))
         constraints = {"start": arrived[0] == 0, "sums": cp.diff(arrived) == arriving[1:] @ x}
         visible = arrived[graph.starts]
     elif compact and isinstance(graph, WindowGraph):
@@ -209,7 +209,7 @@ def _on_open_windows(graph: WindowGraph) -> tuple[Program, Reading]:
     first, stop = _window_ends(graph)
     own = Rows.differences(t - 1, t, rounds).matrix()
     others = Rows.differences(first - 1, stop - 1, rounds).matrix() - own
-    rows = sparse.vstack([others, own[np.flatnonzero(graph.unseen)]])
+    rows = scipy.sparse.vstack([others, own[np.flatnonzero(graph.unseen)]])
     program = Program.of(own, rows, np.ones(rows.shape[0]), (t + 1) / (2 * min(graph.before + graph.after, rounds)))
     return program, lambda point: (point.slacks[:rounds], point.multipliers[rounds : 2 * rounds])
 
@@ -218,8 +218,8 @@ def _on_matrix(constraints: _Neighborhoods) -> tuple[Program, Reading]:
     """Twins are merged. The n rounds that lie in the same neighbourhoods split one variable, of weight sqrt(n).
     The m unseen rounds that share a view each take the whole of their leader's, which multiplies its weight."""
     rounds, binding, row = len(constraints.graph), constraints.binding, constraints.row
-    own = sparse.eye_array(rounds, format="csr")[constraints.leaders]
-    matrix = sparse.csr_array(constraints.matrix + own if constraints.closed else constraints.matrix)
+    own = scipy.sparse.eye_array(rounds, format="csr")[constraints.leaders]
+    matrix = scipy.sparse.csr_array(constraints.matrix + own if constraints.closed else constraints.matrix)
     copies, stands_for = np.bincount(row), np.arange(rounds)
     stands_for[binding] = constraints.leaders[row]
     squares = np.bincount(stands_for, minlength=rounds) ** 2.0

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.programs.model import Model
@@ -69,10 +69,10 @@ def minimax_regret(graph: Graph, *, tol: float = 1e-8, time_limit: float | None 
     offsets = _offsets(graph)
     entry = np.arange(offsets[-1])
     mirror = np.repeat(offsets[:-1] + offsets[1:] - 1, np.diff(offsets)) - entry
-    identity = sparse.eye_array(len(entry), format="csc")
+    identity = scipy.sparse.eye_array(len(entry), format="csc")
     unfold = identity[:, entry[entry < mirror]] - identity[:, mirror[entry < mirror]]
     half, free = len(baseline) // 2, unfold.shape[1]
-    matrix = sparse.hstack([-signs[:half] @ unfold, np.ones((half, 1))])
+    matrix = scipy.sparse.hstack([-signs[:half] @ unfold, np.ones((half, 1))])
     box = np.append(np.full(free, -0.5), 0), np.append(np.full(free, 0.5), np.inf)
     with start_clock("minimax regret", tol, time_limit) as clock:
         cost = np.append(np.zeros(free), 1.0)
@@ -113,17 +113,19 @@ def _offsets(graph: Graph) -> Ints:
     return np.cumsum([0] + [2 ** len(graph.visible(t)) for t in range(len(graph))])
 
 
-def _regret_terms(graph: Graph) -> tuple[sparse.csr_array, Floats]:
+def _regret_terms(graph: Graph) -> tuple["scipy.sparse.csr_array", Floats]:
     """Regret by sequence is signs @ (strategy - 1/2) + baseline."""
     bits = binary_sequences(graph)
     offsets, sigma = _offsets(graph), 2.0 * bits - 1
     seen = [graph.visible(t) for t in range(len(graph))]
     columns = np.stack([bits[:, rounds] @ 2 ** np.arange(len(rounds)) for rounds in seen], axis=1) + offsets[:-1]
     entries = sigma.ravel(), columns.ravel(), np.arange(len(bits) + 1) * len(graph)
-    return sparse.csr_array(entries, shape=(len(bits), offsets[-1])), np.abs(sigma.sum(axis=1)) / 2
+    return scipy.sparse.csr_array(entries, shape=(len(bits), offsets[-1])), np.abs(sigma.sum(axis=1)) / 2
 
 
-def _values(signs: sparse.csr_array, baseline: Floats, strategy: Floats, distribution: Floats) -> tuple[float, float]:
+def _values(
+    signs: "scipy.sparse.csr_array", baseline: Floats, strategy: Floats, distribution: Floats
+) -> tuple[float, float]:
     """The best learner's expected regret on the distribution, and the strategy's worst regret."""
     best_reply = float(distribution @ baseline - np.abs(signs.T @ distribution).sum() / 2)
     return best_reply, float((signs @ (strategy - 0.5) + baseline).max())

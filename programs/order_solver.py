@@ -44,6 +44,8 @@ def solve_network(graph: TransitiveGraph, counted: Bools, tol: float, clock: Pro
     """The program on the rounds that are `counted`; the others get mu = 0."""
     if not counted.any():
         return Pair(np.zeros(len(graph)), FlowCover(graph.network.unit_flow(np.ones(graph.network.arcs))), 0.0, 0.0)
+    if counted.all() and (guess := _along_chains(graph)) is not None and guess.gap <= tol:
+        return guess
     schedule = Schedule(graph.network, counted.astype(float))
 
     def certify(point: Point) -> Pair:
@@ -52,6 +54,17 @@ def solve_network(graph: TransitiveGraph, counted: Bools, tol: float, clock: Pro
         return pair_of(x, heaviest_weight(graph, x), FlowCover(flow), flow[: len(graph)][counted])
 
     return maximize(schedule.program, certify, tol, clock)
+
+
+def _along_chains(graph: TransitiveGraph) -> Pair | None:
+    """If as many rounds start as end at each inner node, the rounds fall into chains that need no free arc.
+    Giving each round an equal part of its longest order is then often optimal, and the certificates tell."""
+    network, ones = graph.network, np.ones(len(graph))
+    if not np.array_equal(np.bincount(graph.starts)[1:], np.bincount(graph.ends)[1:-1]):
+        return None
+    longest = network.before(ones)[graph.starts] + 1 + network.after(ones)[graph.ends]
+    flow = network.unit_flow(np.pad(np.sqrt(longest), (0, network.arcs - len(graph))))
+    return pair_of(1 / longest, heaviest_weight(graph, 1 / longest), FlowCover(flow), flow[: len(graph)])
 
 
 def pair_of(x: Floats, heaviest: float, cover: Cover, coverage: Floats) -> Pair:

@@ -45,7 +45,7 @@ def heaviest_order(graph: Graph, weights: ArrayLike) -> HeaviestOrder:
     if isinstance(graph, TransitiveGraph):
         rounds = graph.network.heaviest_path(weights)
     elif isinstance(graph, WindowGraph):
-        rounds = graph.runs(_run_weights(graph, weights).argmax(keepdims=True)).members
+        rounds = graph.runs(_run_weights(graph, weights).argmax(0, keepdims=True)).members
     else:
         oracle = OrderOracle(listed(graph))
         with Progress("heaviest order") as clock:
@@ -126,7 +126,8 @@ def _maximal_acyclic(one_way: "nx.DiGraph", cliques: Iterable[Iterable[int]]) ->
     """Break each clique's cycles in every way. Sets that prove not to be maximal are dropped at the end."""
     import networkx as nx
 
-    pending, visited, acyclic = list(map(frozenset, islice(cliques, MAX_ENUMERATED + 1))), set(), []
+    pending, acyclic = list(map(frozenset, islice(cliques, MAX_ENUMERATED + 1))), []
+    visited: set[frozenset[int]] = set()
     while pending and len(visited) + len(pending) <= MAX_ENUMERATED:
         if (rounds := pending.pop()) in visited:
             continue

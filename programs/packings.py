@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
@@ -84,6 +84,6 @@ class Sets:
 Packing = Singletons | Intervals | Sets
 
 
-def viewers_of(members: sparse.csr_array, graph: Graph) -> sparse.csr_array:
+def viewers_of(members: "scipy.sparse.csr_array", graph: Graph) -> "scipy.sparse.csr_array":
     """A row per set, with a 1 for each round that sees one of its members."""
-    return sparse.csr_array((members @ graph.matrix().T) > 0, dtype=float)
+    return scipy.sparse.csr_array((members @ graph.matrix().T) > 0, dtype=float)

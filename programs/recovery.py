@@ -6,8 +6,8 @@ an order as tight within the share `tol`. Their value is then never below UB, an
 """
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from fgraph._checks import real_number
 from fgraph.graphs.base import Graph, check_graph
@@ -42,7 +42,7 @@ def flow_recovery_model(graph: Graph, mu: ArrayLike, tol: float = 1e-3) -> Model
     tight = tight_subgraph(graph, mu**2, tol)
     edges = np.array(tight.edges, int).reshape(-1, 2)
     out_of, into = (
-        sparse.csr_array((np.ones(len(edges)), (end, np.arange(len(edges)))), shape=(rounds, len(edges)))
+        scipy.sparse.csr_array((np.ones(len(edges)), (end, np.arange(len(edges)))), shape=(rounds, len(edges)))
         for end in edges.T
     )
     source, sink = (

@@ -153,6 +153,6 @@ def weights_of(values: Any, length: int, name: str) -> Floats:
     vector = np.array(values, float)
     if vector.shape != (length,):
         raise ValueError(f"{name} must have {length:,} entries, and its shape is {vector.shape}")
-    if (wrong := ~(np.isfinite(vector) & (vector >= 0))).any():
-        raise ValueError(f"{name} must be finite and non-negative; entry {wrong.argmax()} is {vector[wrong][0]}")
+    if (wrong := ~((vector >= 0) & (vector <= 1e150))).any():
+        raise ValueError(f"{name} must be non-negative and at most 1e150; entry {wrong.argmax()} is {vector[wrong][0]}")
     return vector

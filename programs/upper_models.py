@@ -5,7 +5,7 @@ graphs and windows; other graphs have no such form, and get the literal one.
 """
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph._checks import one_of
 from fgraph.graphs.base import Graph, check_graph
@@ -43,7 +43,7 @@ def upper_model(graph: Graph, form: str = "compact") -> Model:
     orders = Lists.of(maximal_orders(graph))
     weights = cp.Variable((len(orders), int(orders.sizes.max())), nonneg=True, name="lambda")
     cells = Lists.ranges(np.arange(len(orders)) * weights.shape[1], orders.sizes).members
-    per_round = sparse.csr_array((np.ones(len(cells)), (orders.members, cells)), shape=(rounds, weights.size))
+    per_round = scipy.sparse.csr_array((np.ones(len(cells)), (orders.members, cells)), shape=(rounds, weights.size))
     shared_out = per_round @ cp.vec(weights, order="C") == 1
     return Model(cp.Minimize(cp.sum(cp.norm(weights, 2, axis=1))), {"lambda": weights}, {"rounds": shared_out})
 
@@ -61,7 +61,7 @@ def dual_model(graph: Graph, form: str = "compact") -> Model:
     objective = cp.Maximize(cp.sum(cp.sqrt(x)))
     if compact and isinstance(graph, TransitiveGraph):
         time = cp.Variable(graph.network.nodes, name="time")
-        fits = sparse.eye_array(graph.network.arcs, rounds) @ x <= _incidence(graph) @ time
+        fits = scipy.sparse.eye_array(graph.network.arcs, rounds) @ x <= _incidence(graph) @ time
         return Model(objective, {"x": x, "time": time}, {"orders": fits, "start": time[0] == 0, "end": time[-1] == 1})
     if compact and isinstance(graph, WindowGraph):
         time = cp.Variable(rounds + 1, name="time")
@@ -74,6 +74,6 @@ def dual_model(graph: Graph, form: str = "compact") -> Model:
     return Model(objective, {"x": x}, {"orders": Lists.of(maximal_orders(graph)).matrix(rounds) @ x <= 1})
 
 
-def _incidence(graph: TransitiveGraph) -> sparse.csr_array:
+def _incidence(graph: TransitiveGraph) -> "scipy.sparse.csr_array":
     """A row per arc, with 1 at its head and -1 at its tail."""
     return Rows.differences(graph.network.tail, graph.network.head, graph.network.nodes).matrix()

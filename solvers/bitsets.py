@@ -3,11 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from fgraph.solvers.kernel import Ints, kernel
+from fgraph.solvers.kernel import Ints, instruction, kernel
 
 Words = NDArray[np.int64]
 
@@ -23,14 +21,9 @@ def all_bits(count: int) -> Words:
     return bit_rows(np.zeros(count, np.int32), np.arange(count), 1, count)[0]
 
 
-@intrinsic
-def lowest_bit(context: Any, word: Any) -> Any:
-    """The position of the lowest set bit, in one instruction. For kernels only."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
-
-    return types.int64(types.int64), emit
+@instruction
+def lowest_bit(word: Any) -> int:
+    return (int(word) & -int(word)).bit_length() - 1
 
 
 @kernel

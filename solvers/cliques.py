@@ -7,7 +7,7 @@ splits each vertex's gain among independent sets, of which a clique can use one 
 
 import itertools
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -119,7 +119,7 @@ def _colour(
         for i in range(size):
             vertex = colour[i]
             unpaid[vertex] -= least
-            if unpaid[vertex] <= 0:
+            if not unpaid[vertex] > 0:
                 left[vertex >> 6] &= ~(1 << (vertex & 63))
                 queue[listed], bounds[listed] = vertex, paid
                 listed += 1
@@ -127,7 +127,7 @@ def _colour(
 
 
 @kernel
-def _closes_cycle(one_way: Words, clique: Words, vertex: int, unvisited: Words, stack: Ints) -> bool:
+def _closes_cycle(one_way: Words, clique: Words, vertex: Any, unvisited: Words, stack: Ints) -> bool:
     if not one_way.shape[1]:
         return False
     for w in range(len(clique)):

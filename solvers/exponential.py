@@ -3,9 +3,11 @@
 A state is the K cumulative losses followed by AdaHedge's gap Delta. `fixed` is Hedge's rate, or 0 for ln K / Delta.
 """
 
+from typing import Any
+
 import numpy as np
 
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Floats, Ints, instruction, kernel
 
 DELTA, POTENTIAL, REGRET, SPREAD = range(4)  # the scalars of the pooled learner
 
@@ -17,26 +19,71 @@ def rate_of(fixed: float, delta: float, actions: int) -> float:
     return np.log(actions) / delta if delta > 0 else np.inf
 
 
+@instruction
+def power_of_two(exponent: Any) -> float:
+    return 2.0 ** int(exponent)
+
+
+@kernel
+def least_of(values: Floats, count: int) -> float:
+    """Four running minima, since each comparison must wait for the one before it."""
+    a = b = c = d = values[count - 1]
+    for i in range(0, count - 3, 4):
+        a, b, c, d = min(a, values[i]), min(b, values[i + 1]), min(c, values[i + 2]), min(d, values[i + 3])
+    for i in range(count & ~3, count):
+        a = min(a, values[i])
+    return min(min(a, b), min(c, d))
+
+
+@kernel
+def _spread(loss: Floats, spare: Floats) -> float:
+    for i in range(len(loss)):
+        spare[i] = -loss[i]
+    return -least_of(spare, len(loss)) - least_of(loss, len(loss))
+
+
+@kernel
+def widest_spread(losses: Floats) -> float:
+    widest, spare = 0.0, np.empty(losses.shape[1])
+    for t in range(len(losses)):
+        widest = max(widest, _spread(losses[t], spare))
+    return widest
+
+
+@kernel
+def _decay(x: float) -> float:
+    """exp(-x) for x >= 0, to a few units in the last place. Unlike the library's, it vectorises."""
+    halvings = np.int32(min(x, 700.0) * 1.4426950408889634 + 0.5)
+    r = (halvings * 0.693147180369123816490 - min(x, 700.0)) + halvings * 1.90821492927058770002e-10
+    # The (6, 6) Pade approximant of exp(r), for |r| <= ln 2 / 2.
+    square = r * r
+    even = 665280.0 + square * (75600.0 + square * (840.0 + square))
+    odd = r * (332640.0 + square * (10080.0 + square * 42.0))
+    return (even + odd) / (even - odd) * power_of_two(np.int32(-halvings)) if x < 700.0 else 0.0
+
+
 @kernel
 def weigh(totals: Floats, rate: float, play: Floats) -> float:
     """Set `play` to softmax(-rate * totals), and return the potential -ln(sum exp(-rate * totals)) / rate."""
-    least, mass = np.inf, 0.0
+    least, finite = least_of(totals, len(play)), min(rate, 1e300)
     for i in range(len(play)):
-        least = min(least, totals[i])
+        play[i] = _decay(finite * (totals[i] - least))
+    a = b = c = d = 0.0
+    for i in range(0, len(play) - 3, 4):
+        a, b, c, d = a + play[i], b + play[i + 1], c + play[i + 2], d + play[i + 3]
+    for i in range(len(play) & ~3, len(play)):
+        a += play[i]
+    mass = (a + b) + (c + d)
+    scale = 1 / mass
     for i in range(len(play)):
-        play[i] = np.exp(-rate * (totals[i] - least)) if totals[i] > least else 1.0
-        mass += play[i]
-    for i in range(len(play)):
-        play[i] /= mass
+        play[i] *= scale
     return least - np.log(mass) / rate
 
 
 @kernel
 def accumulate(totals: Floats, loss: Floats, weight: float, played: Floats) -> float:
     """Add the weighted loss, less its minimum, to `totals`. Returns what `played` pays for that."""
-    least, paid = np.inf, 0.0
-    for i in range(len(loss)):
-        least = min(least, loss[i])
+    least, paid = least_of(loss, len(loss)), 0.0
     for i in range(len(loss)):
         excess = weight * (loss[i] - least)
         totals[i] += excess
@@ -97,11 +144,10 @@ def replay_flow(arcs: Ints, first: Ints, head: Ints, shares: Floats, mu: Floats,
 def pool(totals: Floats, play: Floats, scalars: Floats, loss: Floats, played: Floats) -> None:
     """Take one arrived loss into the pooled learner. `totals` keeps a minimum of 0, and `play` stays current."""
     paid, rate = accumulate(totals, loss, 1.0, played), rate_of(0.0, scalars[DELTA], len(play))
-    least, lowest, highest = np.inf, np.inf, -np.inf
-    for i in range(len(play)):
-        least, lowest, highest = min(least, totals[i]), min(lowest, loss[i]), max(highest, loss[i])
+    least = least_of(totals, len(play))
     for i in range(len(play)):
         totals[i] -= least
+    scalars[SPREAD] = max(scalars[SPREAD], _spread(loss, play))
     potential = weigh(totals, rate, play)
     gap = paid - (least + potential - scalars[POTENTIAL])
     if gap > 0:
@@ -109,7 +155,6 @@ def pool(totals: Floats, play: Floats, scalars: Floats, loss: Floats, played: Fl
         potential = weigh(totals, rate_of(0.0, scalars[DELTA], len(play)), play)
     scalars[POTENTIAL] = potential
     scalars[REGRET] += paid - least
-    scalars[SPREAD] = max(scalars[SPREAD], highest - lowest)
 
 
 @kernel

@@ -137,7 +137,13 @@ def _advance(
 
 @kernel
 def _trace(latest: Ints, steps: Ints, offsets: Ints, members: Ints) -> None:
-    for path in range(len(latest)):
-        step = latest[path]
-        for position in range(offsets[path + 1] - 1, offsets[path] - 1, -1):
-            members[position], step = steps[0, step], steps[1, step]
+    """Paths are followed 64 at a time, so that their cache misses overlap."""
+    for first in range(0, len(latest), 64):
+        back, unfinished = 0, True
+        while unfinished:
+            back, unfinished = back + 1, False
+            for path in range(first, min(first + 64, len(latest))):
+                step = latest[path]
+                if step >= 0:
+                    members[offsets[path + 1] - back] = steps[0, step]
+                    latest[path], unfinished = steps[1, step], True

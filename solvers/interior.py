@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph.solvers.kernel import Floats, vector_kernel
 from fgraph.solvers.newton import newton_system
@@ -37,7 +37,9 @@ class Program:
     def of(objective: Any, constraints: Any, bounds: Floats, interior: Floats) -> "Program":
         """From sparse B and G, h, and a point z with Bz > 0 and Gz < h."""
         start = np.concatenate([objective @ interior, bounds - constraints @ interior])
-        return Program(Rows.of(sparse.vstack([objective, -constraints], "csr")), start, np.ones(objective.shape[0]))
+        return Program(
+            Rows.of(scipy.sparse.vstack([objective, -constraints], "csr")), start, np.ones(objective.shape[0])
+        )
 
 
 class Point(NamedTuple):

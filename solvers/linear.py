@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
@@ -25,7 +25,7 @@ def minimise(
     """min cost . x subject to matrix @ x >= at_least and box[0] <= x <= box[1]. By default, at a vertex."""
     import highspy
 
-    columns = sparse.csc_array(matrix, dtype=float)
+    columns = scipy.sparse.csc_array(matrix, dtype=float)
     lp = highspy.HighsLp()
     lp.num_row_, lp.num_col_ = columns.shape
     lp.col_cost_, lp.row_lower_, lp.row_upper_ = cost, at_least, np.full(len(at_least), np.inf)

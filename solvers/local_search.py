@@ -1,5 +1,7 @@
 """Local search for profitable independent sets: the quick oracle that is tried before the exact one."""
 
+from typing import Any
+
 import numpy as np
 
 from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
@@ -21,7 +23,7 @@ def climb(inside: Bools, neighbours: Lists, reach: Lists, gains: Floats, prices:
 
 
 @kernel
-def _flip(vertex: int, inside: Bools, reach: Ints, first: Ints, gains: Floats, prices: Floats, reached: Ints) -> float:
+def _flip(vertex: Any, inside: Bools, reach: Ints, first: Ints, gains: Floats, prices: Floats, reached: Ints) -> float:
     """Add or drop a vertex, and return the change in profit."""
     sign = -1 if inside[vertex] else 1
     inside[vertex], change = sign > 0, gains[vertex]

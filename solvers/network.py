@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
-from fgraph.solvers.ragged import Lists, index_array
+from fgraph.solvers.kernel import Bools, Floats, Ints, kernel, light_kernel
+from fgraph.solvers.ragged import Lists, index_array, sums_by
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,12 +57,12 @@ class Network:
 
     def sums_before(self, values: Floats) -> Floats:
         """For each node, the sum of `values` over the rounds before it, once for each path from them."""
-        sums = np.bincount(self.head[: self.rounds], values, self.nodes)
+        sums = sums_by(self.head[: self.rounds], values, self.nodes)
         _gather(self.leaving.members, self.head, self.tail, sums)
         return sums
 
     def sums_after(self, values: Floats) -> Floats:
-        sums = np.bincount(self.tail[: self.rounds], values, self.nodes)
+        sums = sums_by(self.tail[: self.rounds], values, self.nodes)
         _gather(self.leaving.members[::-1].copy(), self.tail, self.head, sums)
         return sums
 
@@ -125,20 +125,20 @@ class Network:
         return Network(number[tail], number[head], sum(part.rounds for part in parts), len(anchors))
 
 
-@kernel
+@light_kernel
 def _relax(arcs: Ints, origin: Ints, target: Ints, lengths: Floats, longest: Floats) -> None:
     for arc in arcs:
         reached = longest[origin[arc]] + (lengths[arc] if arc < len(lengths) else 0.0)
         longest[target[arc]] = max(longest[target[arc]], reached)
 
 
-@kernel
+@light_kernel
 def _gather(arcs: Ints, target: Ints, origin: Ints, sums: Floats) -> None:
     for arc in arcs:
         sums[target[arc]] += sums[origin[arc]]
 
 
-@kernel
+@light_kernel
 def _follow(choice: Ints, head: Ints, path: Ints) -> int:
     node = length = 0
     while node < len(choice) - 1:
@@ -148,7 +148,7 @@ def _follow(choice: Ints, head: Ints, path: Ints) -> int:
     return length
 
 
-@kernel
+@light_kernel
 def _spread(arcs: Ints, tail: Ints, head: Ints, ratios: Floats, arriving: Floats) -> None:
     arriving[0] = 1.0
     for arc in arcs:
@@ -202,7 +202,7 @@ def _reach(arcs: Ints, first: Ints, head: Ints, origins: Ints, targets: Ints, sc
         found[query] = done < length
 
 
-@kernel
+@light_kernel
 def _first_parallel(arcs: Ints, tail: Ints, head: Ints, latest: Ints, leaders: Ints) -> None:
     for arc in arcs:
         rival = latest[head[arc]]

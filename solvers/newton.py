@@ -3,7 +3,7 @@
 from typing import Any, Protocol
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.laplacian import SampledLaplacian, is_incidence
@@ -46,7 +46,7 @@ class _Split:
         matrix = rows.matrix()
         self.is_coupling = np.diff(matrix.indptr) > 1
         self.coupling = matrix[self.is_coupling]
-        self._squares = sparse.csr_array(matrix[~self.is_coupling].power(2).T)
+        self._squares = scipy.sparse.csr_array(matrix[~self.is_coupling].power(2).T)
 
     def diagonal(self, scaling: Floats) -> Floats:
         return self._squares @ scaling[~self.is_coupling]
@@ -87,8 +87,8 @@ class Augmented:
     def __init__(self, rows: Rows) -> None:
         self._split = _Split(rows)
         coupling = self._split.coupling
-        blocks = [[sparse.eye_array(rows.columns), coupling.T], [None, sparse.eye_array(coupling.shape[0])]]
-        self._upper = sparse.csc_matrix(sparse.block_array(blocks))
+        blocks = [[scipy.sparse.eye_array(rows.columns), coupling.T], [None, scipy.sparse.eye_array(coupling.shape[0])]]
+        self._upper = scipy.sparse.csc_matrix(scipy.sparse.block_array(blocks))
         self._upper.sort_indices()
         self._solver: Any = None
 

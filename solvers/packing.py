@@ -1,17 +1,17 @@
 """The program  max sum sqrt(x)  subject to  Gx <= 1,  for a 0/1 matrix G without an empty column."""
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph.solvers.interior import Program
 from fgraph.solvers.rows import Rows
 
 
-def packing_program(matrix: sparse.csr_array) -> Program:
+def packing_program(matrix: "scipy.sparse.csr_array") -> Program:
     sizes = np.diff(matrix.indptr)
     largest = np.ones(matrix.shape[1])
     np.maximum.at(largest, matrix.indices, np.repeat(sizes, sizes))
-    return Program.of(sparse.eye_array(matrix.shape[1], format="csr"), matrix, np.ones(len(sizes)), 0.5 / largest)
+    return Program.of(scipy.sparse.eye_array(matrix.shape[1], format="csr"), matrix, np.ones(len(sizes)), 0.5 / largest)
 
 
 def window_program(rounds: int, span: int) -> Program:

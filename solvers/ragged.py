@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Floats, Ints, kernel, light_kernel
 
 
 def index_array(values: Any, name: str, bound: int) -> Ints:
@@ -92,12 +92,24 @@ class Lists:
 
     def totals(self, per_list: Floats, bound: int) -> Floats:
         """For each round, the sum of `per_list` over the lists that hold it."""
-        return np.bincount(self.members, np.repeat(per_list, self.sizes), bound).astype(float, copy=False)
+        totals = np.zeros(bound)
+        _scatter(self.members, self.offsets, np.array(per_list, float), totals)
+        return totals
 
-    def matrix(self, bound: int) -> sparse.csr_array:
+    def sums(self, per_round: Floats) -> Floats:
+        """For each list, the sum of `per_round` over its members."""
+        sums = np.zeros(len(self))
+        _add_up(self.members, self.offsets, per_round, sums)
+        return sums
+
+    def matrix(self, bound: int) -> "scipy.sparse.csr_array":
         """A row per list, with a 1 at each member."""
         entries = (np.ones(len(self.members)), self.members.copy(), self.offsets.copy())
-        return sparse.csr_array(entries, shape=(len(self), bound))
+        return scipy.sparse.csr_array(entries, shape=(len(self), bound))
+
+
+def sums_by(keys: Ints, values: Floats, groups: int) -> Floats:
+    return np.bincount(keys, values, groups).astype(float, copy=False)
 
 
 def first_twins(owner: Ints, neighbour: Ints, count: int) -> Ints:
@@ -117,8 +129,22 @@ def first_twins(owner: Ints, neighbour: Ints, count: int) -> Ints:
     return np.where(differs, np.arange(count), twins)
 
 
-@kernel
+@light_kernel
 def _place(keys: Ints, cursor: Ints, positions: Ints) -> None:
     for position in range(len(keys)):
         positions[cursor[keys[position]]] = position
         cursor[keys[position]] += 1
+
+
+@kernel
+def _scatter(members: Ints, offsets: Ints, per_list: Floats, totals: Floats) -> None:
+    for index in range(len(offsets) - 1):
+        for member in members[offsets[index] : offsets[index + 1]]:
+            totals[member] += per_list[index]
+
+
+@kernel
+def _add_up(members: Ints, offsets: Ints, per_round: Floats, sums: Floats) -> None:
+    for index in range(len(sums)):
+        for member in members[offsets[index] : offsets[index + 1]]:
+            sums[index] += per_round[member]

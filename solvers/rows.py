@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Floats, Ints, light_kernel
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,9 @@ class Rows:
     def __len__(self) -> int:
         return len(self.first) - 1
 
-    def matrix(self) -> sparse.csr_array:
+    def matrix(self) -> "scipy.sparse.csr_array":
         entries = self.value, self.column.astype(np.int32), self.first.astype(np.int32)
-        return sparse.csr_array(entries, shape=(len(self), self.columns))
+        return scipy.sparse.csr_array(entries, shape=(len(self), self.columns))
 
     def times(self, vector: Floats, out: Floats) -> None:
         _times(self.first, self.column, self.value, vector, out)
@@ -56,7 +56,7 @@ class Rows:
         return out
 
 
-@kernel
+@light_kernel
 def _differences(minus: Ints, plus: Ints, columns: int, first: Ints, column: Ints, value: Floats) -> None:
     entry = 0
     for row in range(len(plus)):
@@ -69,7 +69,7 @@ def _differences(minus: Ints, plus: Ints, columns: int, first: Ints, column: Int
         first[row + 1] = entry
 
 
-@kernel
+@light_kernel
 def _times(first: Ints, column: Ints, value: Floats, vector: Floats, out: Floats) -> None:
     for row in range(len(out)):
         start, stop = first[row], first[row + 1]
@@ -82,7 +82,7 @@ def _times(first: Ints, column: Ints, value: Floats, vector: Floats, out: Floats
         out[row] = total
 
 
-@kernel
+@light_kernel
 def _transpose_times(first: Ints, column: Ints, value: Floats, vector: Floats, out: Floats) -> None:
     for row in range(len(vector)):
         start, stop = first[row], first[row + 1]

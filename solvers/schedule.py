@@ -5,6 +5,7 @@ import numpy as np
 from fgraph.solvers.interior import Point, Program
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.network import Network
+from fgraph.solvers.ragged import sums_by
 from fgraph.solvers.rows import Rows
 
 
@@ -13,7 +14,7 @@ class Schedule:
 
     def __init__(self, network: Network, weights: Floats) -> None:
         rounds, leaders = network.rounds, network.parallel_classes()
-        totals = np.bincount(leaders[:rounds], weights, network.arcs)
+        totals = sums_by(leaders[:rounds], weights, network.arcs)
         leads = leaders == np.arange(network.arcs)
         curved = np.flatnonzero(totals)
         arcs = np.concatenate([curved, np.flatnonzero(leads & (totals == 0))])

@@ -7,7 +7,7 @@ lower[base[i // 8] + 8 j + i % 8].
 
 import numpy as np
 
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Floats, Ints, light_kernel
 from fgraph.solvers.lanes import dot, less, load, store, times
 from fgraph.solvers.rows import Rows
 
@@ -44,14 +44,14 @@ class Skyline:
         return self._padded[: len(right)]
 
 
-@kernel
+@light_kernel
 def _leftmost(first: Ints, column: Ints, left: Ints) -> None:
     for row in range(len(first) - 1):
         for entry in range(first[row], first[row + 1]):
             left[column[entry] >> 3] = min(left[column[entry] >> 3], column[first[row]] >> 3 << 3)
 
 
-@kernel
+@light_kernel
 def _assemble(first: Ints, column: Ints, value: Floats, scaling: Floats, base: Ints, lower: Floats) -> None:
     for row in range(len(scaling)):
         start, stop = first[row], first[row + 1]
@@ -69,7 +69,7 @@ def _assemble(first: Ints, column: Ints, value: Floats, scaling: Floats, base: I
                 lower[np.uint64(origin + 8 * column[np.uint64(other)])] += weight * value[np.uint64(other)]
 
 
-@kernel
+@light_kernel
 def _factorise(left: Ints, base: Ints, lower: Floats, inverse: Floats) -> None:
     """In place: L of LL'. The diagonal's reciprocals go to `inverse`, and what lies above it is never read."""
     for panel in range(len(left)):
@@ -89,7 +89,9 @@ def _factorise(left: Ints, base: Ints, lower: Floats, inverse: Floats) -> None:
             corner = other + 64 * above
             for lane, column in enumerate((a, b, c, d, e, f, g, h)):
                 for earlier in range(lane):
-                    column = less(column, load(lower, tile + 8 * earlier), lower[np.uint64(corner + 8 * earlier + lane)])
+                    column = less(
+                        column, load(lower, tile + 8 * earlier), lower[np.uint64(corner + 8 * earlier + lane)]
+                    )
                 j = np.uint64(8 * above + lane)
                 if above == panel:
                     store(lower, tile + 8 * lane, column)
@@ -98,13 +100,13 @@ def _factorise(left: Ints, base: Ints, lower: Floats, inverse: Floats) -> None:
                 store(lower, tile + 8 * lane, times(column, inverse[j]))
 
 
-@kernel
+@light_kernel
 def _substitute(left: Ints, base: Ints, lower: Floats, inverse: Floats, x: Floats) -> None:
     for panel in range(len(left)):
         own, top = base[panel], 8 * panel
         rows = load(x, top)
-        for k in range(left[panel], top):
-            rows = less(rows, load(lower, own + 8 * k), x[np.uint64(k)])
+        for column in range(left[panel], top):
+            rows = less(rows, load(lower, own + 8 * column), x[np.uint64(column)])
         store(x, top, rows)
         for lane in range(8):
             k = np.uint64(top + lane)

@@ -40,7 +40,7 @@ CLASSES = {
     **dict.fromkeys(["PooledHedge", "GuardedHedge"], "learners.pooled"),
     **dict.fromkeys(["VisibleHedge", "MinimaxLearner"], "learners.direct"),
     **dict.fromkeys(["LiveHedge", "LivePlay"], "learners.live"),
-    **dict.fromkeys(["HedgeBase", "AdaHedgeBase", "FTRLBase", "Replay", "PairReplay", "SetReplay", "Optimum"], "ksets"),
+    **dict.fromkeys(["HedgeBase", "AdaHedgeBase", "FTRLBase", "Replay", "PairReplay", "Optimum"], "ksets"),
 }
 
 # Labels and ids that are written as text: their type, and the two conversions.

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph._checks import whole_number
 from fgraph.solvers.kernel import Bools, Floats, Ints
@@ -77,7 +77,7 @@ class Graph(ABC):
         """The rounds whose losses round t may use, in increasing order."""
         return np.sort(self._visible_lists(np.array([self.check_round(t)])).members).astype(np.int64)
 
-    def matrix(self, rounds: Ints | None = None) -> sparse.csr_array:
+    def matrix(self, rounds: Ints | None = None) -> "scipy.sparse.csr_array":
         """The sparse matrix with a 1 at [t, s] when t sees s, or only its rows `rounds`."""
         matrix = self._visible_lists(np.arange(len(self)) if rounds is None else rounds).matrix(len(self))
         matrix.sort_indices()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph._checks import whole_number
 from fgraph.graphs.base import Graph, check_edge_count, check_graph, check_rounds
@@ -33,7 +33,13 @@ def lexicographic(outer: Graph, *inner: Graph) -> Graph:
     >>> lexicographic(triangle, triangle).visible(0)
     array([2, 6, 7, 8])
     """
-    check_rounds(np.prod([len(check_graph(graph)) for graph in (outer, *inner)], dtype=object))
+    rounds = check_rounds(np.prod([len(check_graph(graph)) for graph in (outer, *inner)], dtype=object))
+    if not all(graph.is_transitive for graph in (outer, *inner)):
+        check_general_rounds(rounds)
+        edges, size = 0, 1
+        for factor in (outer, *inner):
+            edges, size = edges * len(factor) ** 2 + size * factor.matrix().nnz, size * len(factor)
+        check_edge_count(edges)
     for factor in inner:
         outer = _substitute(outer, [factor] * len(outer))
     return outer
@@ -49,5 +55,7 @@ def _substitute(outer: Graph, parts: Sequence[Graph]) -> Graph:
     between, within = outer.matrix(), {part: part.matrix() for part in set(parts)}
     check_edge_count(sizes @ (between @ sizes) + sum(within[part].nnz for part in parts))
     blocks = Lists.sized(np.arange(rounds), sizes).matrix(rounds)
-    sees = sparse.csr_array(blocks.T @ between @ blocks + sparse.block_diag([within[part] for part in parts]))
+    sees = scipy.sparse.csr_array(
+        blocks.T @ between @ blocks + scipy.sparse.block_diag([within[part] for part in parts])
+    )
     return recognise(Lists.rows_of(sees))

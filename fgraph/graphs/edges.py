@@ -6,7 +6,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from fgraph.graphs.base import Graph, check_edge_count, check_rounds
 from fgraph.graphs.general import GeneralGraph
@@ -150,18 +150,18 @@ def _matrix_lists(matrix: Any, transpose: bool) -> tuple[Lists, Labels]:
     labels = None
     if hasattr(matrix, "columns") and set(matrix.index) == set(matrix.columns):
         labels, matrix = tuple(matrix.index), matrix[matrix.index]
-    entries: Any = matrix if sparse.issparse(matrix) else np.asarray(matrix)
+    entries: Any = matrix if scipy.sparse.issparse(matrix) else np.asarray(matrix)
     if entries.ndim != 2 or entries.shape[0] != entries.shape[1]:
         raise ValueError(f"the matrix must be square, and its shape is {entries.shape}")
     if entries.dtype.kind not in "biuf":
         raise TypeError(f"the matrix must hold booleans or 0 and 1, not {entries.dtype.name} values")
     check_rounds(entries.shape[0])
-    if sparse.issparse(entries):
+    if scipy.sparse.issparse(entries):
         check_edge_count(entries.nnz)
     else:
         check_edge_count(entries.size / 8)
-        check_edge_count(np.count_nonzero(entries))
-    rows = sparse.csr_array(entries.T if transpose else entries, copy=True)
+        check_edge_count(int(np.count_nonzero(entries)))
+    rows = scipy.sparse.csr_array(entries.T if transpose else entries, copy=True)
     rows.sum_duplicates()
     rows.eliminate_zeros()
     if (rows.data != 1).any():

@@ -42,7 +42,7 @@ def batched(rounds: int, size: int | ArrayLike) -> ArrivalGraph:
     turn = np.arange(rounds)
     if sizes.ndim:
         return arrival_graph(turn, np.repeat(np.cumsum(sizes).astype(np.int32), sizes.astype(np.int32)))
-    width = int(min(sizes, rounds))
+    width = int(min(float(sizes), rounds))
     return arrival_graph(turn, np.minimum((turn // width + 1) * width, rounds))
 
 
@@ -126,7 +126,7 @@ def _random_parents(rounds: int, density: float, seed: Seed, reach: int | None) 
 
 def _whole_numbers(values: Any, name: str, minimum: int) -> Floats:
     """One number or a vector of them, each whole or infinite."""
-    if hasattr(values, "__len__") and getattr(values, "ndim", 1):
+    if hasattr(values, "__len__") and getattr(values, "ndim", 1) > 0:
         check_rounds(max(len(values), 1))
     numbers = np.asarray(values)
     if numbers.dtype.kind not in "iuf":

@@ -9,7 +9,7 @@ import numpy as np
 from fgraph.graphs.base import MAX_EDGES, Graph, check_edge_count
 from fgraph.solvers.kernel import Bools, Floats, Ints
 from fgraph.solvers.network import Network
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.ragged import Lists, sums_by
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,7 +121,7 @@ class ArrivalGraph(TransitiveGraph):
         return np.cumsum(arriving, axis=0)[self.starts]
 
     def viewer_sum(self, values: Floats) -> Floats:
-        starting = np.bincount(self.starts, values, self.network.nodes)
+        starting = sums_by(self.starts, values, self.network.nodes)
         return np.cumsum(starting[::-1])[::-1][self.ends]
 
 

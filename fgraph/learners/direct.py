@@ -23,7 +23,7 @@ class DirectLearner(Learner):
 
     def replay(self, graph: Graph, losses: Floats) -> Replay:
         plays = np.array([self.respond(t, losses[graph.visible(t)]) for t in range(len(graph))])
-        return Replay(plays, self._covered(graph, losses))
+        return Replay(plays, self._covered(self.guarantee(graph, losses.shape[1]), losses))
 
 
 @dataclass(frozen=True)
@@ -95,10 +95,12 @@ class MinimaxLearner(DirectLearner):
 
 class _DirectStepper(Stepper):
     def __init__(self, learner: DirectLearner, graph: Graph, actions: int) -> None:
-        self._learner, self._graph, self._losses = learner, graph, np.zeros((len(graph), actions))
+        self._learner, self._graph, self._actions = learner, graph, actions
+        self._losses: dict[int, Floats] = {}
 
     def predict(self, t: int) -> Floats:
-        return self._learner.respond(t, self._losses[self._graph.visible(t)])
+        visible = [self._losses[s] for s in self._graph.visible(t).tolist()]
+        return self._learner.respond(t, np.reshape(visible, (len(visible), self._actions)))
 
     def observe(self, t: int, loss: Floats) -> None:
         self._losses[t] = loss

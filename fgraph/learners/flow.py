@@ -47,16 +47,16 @@ class FlowHedge(BuiltOnBase):
     """For transitive graphs. Each node holds the flow-weighted mean of the states that reach it, and a round
     plays its node's state and adds its loss with the weight 1 / (f_t U), where U = sqrt(sum 1 / f_t).
 
-    Regret is at most U times the base's guarantee: UB sqrt(ln K / 2) for Hedge, and UB sqrt(4 + ln K) for
+    U is within `tol` of UB. Regret is at most U sqrt(ln K / 2) with Hedge, and U sqrt(4 + ln K) with
     `FlowHedge(AdaHedge())`, which needs no loss range. It costs O(K) per arc, and needs no basis.
 
     >>> import fgraph as fg
-    >>> round(fg.play(fg.batched(7, [3, 4]), np.eye(7)[:, :2], FlowHedge()).guarantee, 2)
-    2.94
+    >>> round(fg.play(fg.batched(7, [3, 4]), np.eye(7)[:, :2], FlowHedge()).guarantee, 1)
+    2.9
     """
 
     base: BaseLearner = field(default_factory=Hedge)
-    tol: float = 1e-6
+    tol: float = 1e-3
     cover: FlowCover | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -82,20 +82,23 @@ class FlowHedge(BuiltOnBase):
         return FlowPlan(network, flow / np.bincount(network.head, flow)[network.head], 1 / (coverage * value), value)
 
     def guarantee(self, graph: Graph, actions: int) -> float:
-        return self.plan(graph).value * self.base.guarantee(actions)
+        return self._bound(graph, self.plan(graph), actions)
+
+    def _bound(self, graph: Graph, plan: FlowPlan, actions: int) -> float:
+        return plan.value * self.base.guarantee(actions)
 
     def stepper(self, graph: Graph, actions: int) -> Stepper:
         return FlowStepper(self.plan(graph), self.base, actions)
 
     def replay(self, graph: Graph, losses: Floats) -> Replay:
-        plays = np.empty(losses.shape)
+        plays, plan = np.empty(losses.shape), self.plan(graph)
         if is_compiled(self.base):
             assert isinstance(self.base, Hedge)
-            self.plan(graph).replay(self.base, losses, plays)
+            plan.replay(self.base, losses, plays)
         else:
             for t, play in stream(graph, self, losses.shape[1], losses.__getitem__):
                 plays[t] = play
-        return Replay(plays, self._covered(graph, losses))
+        return Replay(plays, self._covered(self._bound(graph, plan, losses.shape[1]), losses))
 
 
 class FlowStepper(Stepper):

@@ -3,10 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-import numpy as np
-
 from fgraph.graphs.base import Graph
 from fgraph.learners.base import BaseLearner
+from fgraph.solvers.exponential import widest_spread
 from fgraph.solvers.kernel import Floats
 
 
@@ -65,12 +64,11 @@ class Learner(ABC):
         base = getattr(self, "base", None)
         return type(self).__name__ + ("" if base is None or type(base).__name__ == "Hedge" else f"({base!r})")
 
-    def _covered(self, graph: Graph, losses: Floats) -> float | None:
+    def _covered(self, guarantee: float | None, losses: Floats) -> float | None:
         """The guarantee for these losses: a scale-free learner's shrinks or grows with their spread."""
-        guarantee = self.guarantee(graph, losses.shape[1])
         if guarantee is None or not self.scale_free:
             return guarantee
-        return guarantee * float(np.ptp(losses, axis=1).max())
+        return guarantee * widest_spread(losses)
 
 
 class BuiltOnBase(Learner):

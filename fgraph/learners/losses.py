@@ -121,7 +121,7 @@ def round_table(graph: Graph, data: Any, name: str) -> Table:
             f"{name} must have a row for each of the {len(graph):,} rounds and at least one column, not the "
             f"shape {values.shape}"
         )
-    return Table(np.require(values, requirements="CW"), rows, columns)
+    return Table(np.require(values, requirements=["C", "W"]), rows, columns)
 
 
 def _aligned(graph: Graph, frame: Any, name: str) -> Any:
@@ -147,7 +147,7 @@ def _floats(data: Any, name: str) -> Floats:
     if type(data) is np.ndarray and data.dtype == np.float64:
         return data
     try:
-        values = np.asarray(data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else data)
+        values = np.asarray(np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else data)
         if values.dtype.kind in "biufO":
             return values.astype(float)
     except (TypeError, ValueError):

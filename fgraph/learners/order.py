@@ -69,7 +69,7 @@ class OrderHedge(BuiltOnBase):
                 for t, weight in zip(order, order_weights, strict=True):
                     plays[t] += weight * self.base.predict(state)
                     self.base.update(state, weight / norm * losses[t])
-        return Replay(plays, self._covered(graph, losses))
+        return Replay(plays, self._covered(self.guarantee(graph, losses.shape[1]), losses))
 
 
 @dataclass(frozen=True, init=False)

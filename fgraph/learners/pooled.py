@@ -9,7 +9,7 @@ import numpy as np
 from fgraph._checks import real_number
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import ArrivalGraph
-from fgraph.learners.flow import FlowHedge, FlowStepper
+from fgraph.learners.flow import FlowHedge, FlowPlan, FlowStepper
 from fgraph.learners.hedge import Hedge, is_compiled
 from fgraph.learners.learner import Learner, Replay, Stepper
 from fgraph.solvers import exponential
@@ -83,8 +83,8 @@ class GuardedHedge(FlowHedge):
     def _threshold(self, fallback: float) -> float:
         return fallback if self.threshold is None else float(self.threshold)
 
-    def guarantee(self, graph: Graph, actions: int) -> float:
-        fallback = super().guarantee(graph, actions)
+    def _bound(self, graph: Graph, plan: FlowPlan, actions: int) -> float:
+        fallback = super()._bound(graph, plan, actions)
         return self._threshold(fallback) + _timeline(graph, self).backlog + fallback if actions > 1 else 0.0
 
     def stepper(self, graph: Graph, actions: int) -> Stepper:
@@ -97,11 +97,12 @@ class GuardedHedge(FlowHedge):
         plan, timeline = self.plan(graph), _timeline(graph, self)
         threshold = self._threshold(plan.value * self.base.guarantee(losses.shape[1]))
         plays, _, node = _replay(timeline, losses, threshold, self.scale_free)
+        guarantee = self._covered(self._bound(graph, plan, losses.shape[1]), losses)
         if node == plan.network.nodes - 1:
-            return Replay(plays, self._covered(graph, losses))
+            return Replay(plays, guarantee)
         assert isinstance(self.base, Hedge)
         plan.replay(self.base, losses, plays, node)
-        return Replay(plays, self._covered(graph, losses), int(plan.network.leaving[node][0]))
+        return Replay(plays, guarantee, int(plan.network.leaving[node][0]))
 
 
 def _timeline(graph: Graph, learner: Learner) -> ArrivalGraph:

@@ -16,7 +16,8 @@ from fgraph.learners.order import OrderHedge
 from fgraph.learners.pooled import GuardedHedge
 from fgraph.programs.minimax import binary_sequences
 from fgraph.programs.result import Report
-from fgraph.solvers.kernel import Floats, Ints, vector_kernel
+from fgraph.solvers.exponential import least_of
+from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.progress import Progress
 
 if TYPE_CHECKING:
@@ -132,12 +133,10 @@ def worst_regret(graph: Graph, learner: Learner | None = None) -> WorstCase:
     return WorstCase(worst.regret, worst.losses.copy())
 
 
-@vector_kernel
+@kernel
 def _running_least(order: Ints, losses: Floats, totals: Floats, best: Floats) -> None:
     for turn in range(len(order)):
-        loss, least = losses[order[turn]], np.inf
+        loss = losses[order[turn]]
         for i in range(len(totals)):
             totals[i] += loss[i]
-        for i in range(len(totals)):
-            least = min(least, totals[i])
-        best[turn] = least
+        best[turn] = least_of(totals, len(totals))

@@ -20,9 +20,8 @@ def test_the_examples_in_the_help_parse(shell, command):
     assert {cli._parser().parse_args(shlex.split(line)[1:]).command for line in examples} == {command}
 
 
-def test_version(shell, monkeypatch):
-    monkeypatch.setattr("importlib.metadata.version", {"fgraph-toolkit": "1.2.3"}.get)
-    assert shell.text("--version") == "fgraph 1.2.3\n"
+def test_version(shell):
+    assert shell.text("--version") == f"fgraph {fg.__version__}\n"
 
 
 def test_an_interrupt_is_quiet(shell, monkeypatch):

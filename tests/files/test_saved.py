@@ -55,7 +55,7 @@ def examples():
         "minimax": fg.MinimaxLearner(),
         "requests": fg.ksets.replay(list("abcabca"), 2, seed=0),
         "pairs": fg.ksets.replay_pairs([(0, 1), (1, 2), (0, 1)], 1, seed=0),
-        "functions": fg.ksets.replay_functions([fg.ksets.MaxReward([0, 1, 0.5])] * 3, 2, seed=0),
+        "optimum": fg.ksets.best_set([fg.ksets.MaxReward([0, 1, 0.5])] * 3, 2),
     }
 
 

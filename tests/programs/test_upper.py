@@ -1,6 +1,7 @@
 import math
 from dataclasses import FrozenInstanceError, replace
 from itertools import pairwise
+from unittest import mock
 
 import networkx as nx
 import numpy as np
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from reference import TRANSITIVE, TRIANGLE, graphs, sees
 
 import fgraph as fg
+from fgraph.programs import order_solver
 from fgraph.programs.covers import FlowCover, OrderCover, WindowCover
 from fgraph.solvers import interior
 from fgraph.solvers.ragged import Lists
@@ -30,7 +32,10 @@ def test_batches(sizes):
 @given(st.integers(1, 3000), st.integers(0, 300))
 def test_constant_delay(rounds, delay):
     q, r = divmod(rounds, delay + 1)
-    assert_brackets(fg.upper_bound(fg.delayed(rounds, delay)), r * math.sqrt(q + 1) + (delay + 1 - r) * math.sqrt(q))
+    exact = r * math.sqrt(q + 1) + (delay + 1 - r) * math.sqrt(q)
+    assert_brackets(fg.upper_bound(fg.delayed(rounds, delay)), exact)
+    with mock.patch.object(order_solver, "_along_chains", return_value=None):  # the interior point, unaided
+        assert_brackets(fg.upper_bound(fg.delayed(rounds, delay)), exact)
 
 
 @given(st.integers(1, 3000), st.integers(0, 300))
@@ -115,7 +120,9 @@ def test_the_tight_subgraph_is_the_union_of_the_heaviest_orders(graph, seed):
     assert {t for t, sink in tight.nodes("sink") if sink} == {order[-1] for order in heaviest}
 
 
-@pytest.mark.parametrize("graph", [fg.delayed(30, 3), fg.bounded_recall(30, 3), fg.random_dag(12, 0.5, 0)], ids=repr)
+@pytest.mark.parametrize(
+    "graph", [fg.delayed(30, np.arange(30) % 4), fg.bounded_recall(30, 3), fg.random_dag(12, 0.5, 0)], ids=repr
+)
 def test_tampered_certificates_are_rejected(graph):
     bound = fg.upper_bound(graph)
     bump = 1 + 1e-4 * (np.arange(len(graph)) == 5)

@@ -1,0 +1,92 @@
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from reference import TRANSITIVE, graphs
+from scipy import sparse
+
+import fgraph as fg
+from fgraph.solvers import exponential, flows, newton
+from fgraph.solvers.laplacian import SampledLaplacian
+from fgraph.solvers.oracles import IndependentSetOracle
+from fgraph.solvers.progress import Progress
+from fgraph.solvers.ragged import Lists
+from fgraph.solvers.rows import Rows
+from fgraph.solvers.skyline import Skyline
+
+SEEDS = st.integers(0, 10**6)
+
+
+@pytest.mark.parametrize("method", [Skyline, SampledLaplacian, newton.Dense, newton.Augmented])
+@given(st.integers(1, 70), SEEDS)
+def test_every_factorisation_solves_the_newton_system(method, columns, seed):
+    rng = np.random.default_rng(seed)
+    minus = np.append(np.arange(columns) - 1, rng.integers(-1, columns, 2 * columns))
+    plus = np.append(np.arange(columns), minus[columns:] + rng.geometric(0.2, 2 * columns))
+    rows = Rows.differences(minus, plus, columns)
+    if method is not SampledLaplacian:
+        rows = Rows.of(sparse.vstack([rows.matrix(), sparse.random_array((5, columns), density=0.3, rng=rng)], "csr"))
+    matrix, system = rows.matrix().toarray(), method(rows)
+    for _ in range(2):
+        scaling, right = 10 ** rng.uniform(-2, 2, len(rows)), rng.standard_normal(columns)
+        system.factor(scaling)
+        exact = np.linalg.solve(matrix.T * scaling @ matrix, right)
+        np.testing.assert_allclose(system.solve(right.copy(), 1e-10), exact, atol=1e-7 * np.abs(exact).max())
+
+
+@pytest.mark.parametrize("rate", [0.0, 0.3, 50.0, 1e4])
+@given(st.integers(1, 40), SEEDS)
+def test_the_compiled_softmax_equals_numpy(rate, actions, seed):
+    totals, play = 20 * np.random.default_rng(seed).random(actions), np.empty(actions)
+    exponential.weigh(totals, rate, play)
+    weights = np.exp(-rate * (totals - totals.min()))
+    np.testing.assert_allclose(play, weights / weights.sum(), rtol=1e-14, atol=1e-300)
+
+
+@given(graphs(TRANSITIVE, 30), st.integers(0, 200))
+def test_a_rounded_flow_splits_into_orders(graph, extra):
+    network, flow = graph.network, fg.upper_bound(graph).cover.flow
+    units = math.ceil(1 / flow[: len(graph)].min()) + extra
+    rounded = flows.rounded_flow(network, flow, units)
+    assert (np.abs(rounded - units * flow) < 1 + 1e-9).all()
+    paths, sizes = flows.decompose(network, rounded, 10**6)
+    assert sizes.sum() == units
+    assert graph.are_orders(paths)
+    assert (paths.totals(sizes, len(graph)) == rounded[: len(graph)]).all()
+
+
+def test_too_few_units_are_infeasible_and_not_a_crash():
+    graph = fg.delayed(12, 3)
+    assert flows.rounded_flow(graph.network, fg.upper_bound(graph).cover.flow, 3) is None
+
+
+def test_the_flow_adapter_refuses_what_or_tools_would_misread():
+    tail, head, excess = np.array([0]), np.array([1]), np.array([2, -2])
+    assert flows.route(tail, head, np.array([2**63 - 1]), excess)[0].tolist() == [2]
+    with pytest.raises(TypeError, match="integers"):
+        flows.route(tail, head, np.array([2.9]), excess)
+    with pytest.raises(ValueError, match="heads must lie"):
+        flows.route(tail, head + 5, np.array([2]), excess)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_pricing_oracles_equal_enumeration_beyond_one_machine_word(seed):
+    graph, rng = fg.random_dag(70, 0.7, seed), np.random.default_rng(seed)
+    gains, prices = rng.random(70), rng.random(70) / 30
+    near = graph.matrix().toarray() + np.eye(70)
+
+    def profit(chosen):
+        return gains[chosen].sum() - prices @ near[:, chosen].any(axis=1)
+
+    apart = nx.complement(nx.Graph(graph.to_networkx()))
+    profits = {tuple(sorted(chosen)): profit(chosen) for chosen in nx.enumerate_all_cliques(apart)}
+    oracle = IndependentSetOracle(graph.sees, closed=True)
+    search = oracle.better(gains, prices, 0.0, 5, Progress("test"))
+    assert search.bound == pytest.approx(max(profits.values()))
+    assert profits[tuple(search.cliques[-1])] == pytest.approx(search.bound)
+    nearby = oracle.nearby(Lists.of(np.arange(70)[:, None]), gains, prices, 0.5)
+    assert nearby
+    assert all(profits[tuple(chosen)] > 0.5 for chosen in nearby)
