@@ -18,8 +18,9 @@ from fgraph._checks import one_of
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.programs.covers import Cover, cover_value
-from fgraph.programs.lower import counted_rounds, is_closed, solve_lower
+from fgraph.programs.lower import is_closed, solve_lower
 from fgraph.programs.model import Model
+from fgraph.programs.neighborhoods import counted_rounds
 from fgraph.programs.order_solver import solve_network, solve_orders
 from fgraph.programs.orders import few, listed, small_digraph
 from fgraph.programs.packings import Intervals, Packing, Sets, Singletons, viewers_of

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fgraph.solvers.kernel import Bools, Floats, Ints, kernel, light_kernel
-from fgraph.solvers.ragged import Lists, index_array, sums_by
+from fgraph.solvers.ragged import Lists, index_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,17 +54,6 @@ class Network:
         longest = np.zeros(self.nodes)
         _relax(self.leaving.members[::-1].copy(), self.head, self.tail, np.array(lengths, float), longest)
         return longest
-
-    def sums_before(self, values: Floats) -> Floats:
-        """For each node, the sum of `values` over the rounds before it, once for each path from them."""
-        sums = sums_by(self.head[: self.rounds], values, self.nodes)
-        _gather(self.leaving.members, self.head, self.tail, sums)
-        return sums
-
-    def sums_after(self, values: Floats) -> Floats:
-        sums = sums_by(self.tail[: self.rounds], values, self.nodes)
-        _gather(self.leaving.members[::-1].copy(), self.tail, self.head, sums)
-        return sums
 
     def heaviest_path(self, weights: Floats) -> Ints:
         """The rounds on a source-sink path of the greatest weight."""
@@ -130,12 +119,6 @@ def _relax(arcs: Ints, origin: Ints, target: Ints, lengths: Floats, longest: Flo
     for arc in arcs:
         reached = longest[origin[arc]] + (lengths[arc] if arc < len(lengths) else 0.0)
         longest[target[arc]] = max(longest[target[arc]], reached)
-
-
-@light_kernel
-def _gather(arcs: Ints, target: Ints, origin: Ints, sums: Floats) -> None:
-    for arc in arcs:
-        sums[target[arc]] += sums[origin[arc]]
 
 
 @light_kernel

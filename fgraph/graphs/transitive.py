@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from fgraph.graphs.base import MAX_EDGES, Graph, check_edge_count
 from fgraph.solvers.kernel import Bools, Floats, Ints
 from fgraph.solvers.network import Network
 from fgraph.solvers.ragged import Lists, sums_by
+from fgraph.solvers.spans import Spans
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,18 +46,15 @@ class TransitiveGraph(Graph):
     def unseen(self) -> Bools:
         return self.network.after(np.ones(len(self)))[self.ends] == 0
 
-    @property
-    def is_forest(self) -> bool:
-        """Whether one path leads to each node but the sink, so that what a round sees is an order."""
-        return bool((self.network.entering.sizes[1:-1] == 1).all())
+    @cached_property
+    def spans(self) -> Spans | None:
+        return Spans.of(self.network, MAX_EDGES // 2)
 
     def visible_sum(self, values: Floats) -> Floats:
-        if self.is_forest and values.ndim == 1:
-            return self.network.sums_before(values)[self.starts]
-        return super().visible_sum(values)
+        return super().visible_sum(values) if self.spans is None else self.spans.sums(values)[self.starts]
 
     def viewer_sum(self, values: Floats) -> Floats:
-        return self.network.sums_after(values)[self.ends] if self.is_forest else super().viewer_sum(values)
+        return super().viewer_sum(values) if self.spans is None else self.spans.spread(self.starts, values)
 
     def _visible_lists(self, rounds: Ints) -> Lists:
         # A round's depth is a lower bound on what it sees, so most oversized requests end here.

@@ -59,6 +59,9 @@ def test_edges_longer_than_the_reduction_window_are_kept():
     dag = shuffled_dag(1500, 0.004, np.random.default_rng(0))
     graph = fg.transitive(dag)
     assert all(set(graph.visible(t)) == nx.ancestors(dag, t) for t in range(0, 1500, 7))
+    values = np.random.default_rng(0).random(1500)
+    np.testing.assert_allclose(graph.visible_sum(values), graph.matrix() @ values)
+    np.testing.assert_allclose(graph.viewer_sum(values), graph.matrix().T @ values)
 
 
 def test_a_long_chain_with_shortcuts_stays_small():
