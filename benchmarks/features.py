@@ -58,7 +58,7 @@ def python_features(rounds: int, folder: Path) -> Iterator[Feature]:
     yield "series and parallel", lambda: (fg.series(graph, order), fg.parallel(graph, order))
     for name, each in {"event log": graph, "bounded recall": recall, "partial order": order}.items():
         yield f"upper_bound, {name}", partial(fg.upper_bound, each)
-        yield f"lower_bound, {name}", partial(fg.lower_bound, each)
+        yield f"lower_bound, {name}", upto(100_000 if each is order else rounds, partial(fg.lower_bound, each))
     sparse = fg.random_dag(min(rounds, 1000), 0.4, SEED, reach=6)
     yield "upper_bound, sparse general DAG", upto(1000, partial(fg.upper_bound, sparse))
     yield "independent_set_bound", partial(fg.independent_set_bound, graph)
@@ -115,7 +115,6 @@ def _by_size(title: str, features: Callable[[int, Path], Iterator[Feature]]) -> 
         for rounds in SIZES:
             for name, work in features(rounds, Path(folder)):
                 cells.setdefault(name, []).append("" if work is None else duration(timed(work, 1.5, 3)[0]))
-                print(rounds, name, cells[name][-1], file=sys.stderr)
     heading(title, "feature", *(f"T = {rounds:,}" for rounds in SIZES))
     for name, times in cells.items():
         row(name, *times)
