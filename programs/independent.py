@@ -160,9 +160,7 @@ def _by_intervals(graph: TransitiveGraph, neighborhood: str, tol: float, clock: 
 def _between_bounds(graph: Graph, tol: float, clock: Progress) -> IndependentSetBound:
     singles = solve_lower(graph, "closed", tol / 4, clock)
     with Progress("upper bound", time_limit=None if clock.remaining is None else clock.remaining / 3) as shorter:
-        orders = solve_orders(graph, max(tol / 4, 1e-3), shorter)
-        if orders.lower <= singles.upper * (1 + tol):
-            orders = min(orders, solve_orders(graph, tol / 4, shorter), key=lambda pair: pair.upper)
+        orders = solve_orders(graph, tol / 4, shorter)
     lower = min(singles.lower, orders.upper)
     return IndependentSetBound(graph, lower, orders.upper, tol, Singletons(singles.epsilon**2), orders.cover, "closed")
 
@@ -185,21 +183,17 @@ def _generate_sets(
         meets = _meets(sets.matrix(rounds), graph, neighborhood)
         restricted = _solve_restricted(graph, sets, meets, neighborhood, accuracy, clock)
         assert isinstance(restricted.packing, Sets) and isinstance(restricted.ceiling, SetPrices)
-        weights, gains, prices = (
-            restricted.packing.weights[: len(sets)],
-            restricted.ceiling.gains,
-            restricted.ceiling.prices,
-        )
-        pool.retire(
-            (weights < 0.05 * weights.mean()) & (sets.sizes > 1), sets.matrix(rounds) @ gains < 0.95 * (meets @ prices)
-        )
+        gains, prices = restricted.ceiling.gains, restricted.ceiling.prices
+        weights = restricted.packing.weights[: len(sets)]
+        unused = (weights < 0.05 * weights.mean()) & (sets.sizes > 1)
+        pool.retire(unused, sets.sums(gains) < 0.95 * (meets @ prices))
         added = pool.add(oracle.nearby(sets, gains, prices, accuracy * prices.mean()))
-        if best is None or added < rounds / 16:
+        if best is not None:
+            best = _tighter(best, replace(restricted, upper=math.inf))
+        # The exact search can be long, and is not needed if the pool's value meets UB.
+        if best is None or (added < rounds / 16 and best.gap > 2 * accuracy):
             latest, better = _priced(restricted, oracle, accuracy, clock)
-            added += pool.add(better)
-        else:
-            latest = replace(restricted, upper=math.inf)
-        best = latest if best is None else _tighter(best, latest)
+            best, added = _tighter(best or latest, latest), added + pool.add(better)
         clock.tick(0, f"gap {best.gap:.0e}")
         if best.gap <= tol or clock.expired or (not added and accuracy <= tol / 4):
             return replace(best, tol=tol)

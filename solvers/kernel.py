@@ -47,9 +47,9 @@ class _Kernel:
         # numba looks up a kernel's callees among its globals, and must find their compiled forms there.
         scope = self._function.__globals__
         for name in self._function.__code__.co_names:
-            if isinstance(scope.get(name), _Kernel):
-                scope[name] = scope[name].compiled
-            elif getattr(scope.get(name), "is_instruction", False):
+            if isinstance(callee := scope.get(name), _Kernel):
+                scope[name] = callee.compiled
+            elif getattr(callee, "is_instruction", False):
                 scope[name] = getattr(import_module("fgraph.solvers.instructions"), name)
         compile_ = partial(numba.njit, self._function, error_model="numpy", nogil=True, **self._options)
         try:

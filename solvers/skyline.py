@@ -9,9 +9,11 @@ import numpy as np
 
 from fgraph.solvers.kernel import Floats, Ints, light_kernel
 from fgraph.solvers.lanes import dot, less, load, store, times
+from fgraph.solvers.ragged import Lists
 from fgraph.solvers.rows import Rows
 
 PIVOT_FLOOR = 1e-15  # relative to the diagonal; anything smaller is rounding error
+CACHED_ENTRIES = 50_000  # assembled at a time, so that they are factorised before they leave the cache
 
 
 class Skyline:
@@ -23,6 +25,7 @@ class Skyline:
         self._base = 8 * (np.cumsum(stop - self._left) - stop)
         self.entries = int(self._base[-1] + 8 * stop[-1])
         self._lower = np.empty(0)
+        self._chunk = 1 + CACHED_ENTRIES * len(self._left) // self.entries
         self._inverse, self._padded = np.zeros((2, stop[-1]))
 
     def multiplications(self) -> float:
@@ -31,12 +34,19 @@ class Skyline:
         return 4 * float(np.sum(heights * heights))
 
     def factor(self, scaling: Floats) -> None:
+        rows = self._rows
         if not len(self._lower):
             room = np.empty(self.entries + 8)
             self._lower = room[-room.ctypes.data // 8 % 8 :][: self.entries]  # a column fills one cache line
-        self._lower.fill(0.0)
-        _assemble(self._rows.first, self._rows.column, self._rows.value, scaling, self._base, self._lower)
-        _factorise(self._left, self._base, self._lower, self._inverse)
+            self._by_column = Lists.grouping(rows.column, rows.columns)
+            self._row = np.repeat(np.arange(len(rows), dtype=np.uint32), np.diff(rows.first))[self._by_column.members]
+        entries = self._by_column.members.view(np.uint32), self._by_column.offsets.view(np.uint32), self._row
+        for start in range(0, len(self._left), self._chunk):
+            panels = start, min(start + self._chunk, len(self._left))
+            _assemble(
+                *panels, *entries, rows.first, rows.column, rows.value, scaling, self._left, self._base, self._lower
+            )
+            _factorise(*panels, self._left, self._base, self._lower, self._inverse)
 
     def solve(self, right: Floats, accuracy: float) -> Floats:
         self._padded[: len(right)] = right
@@ -52,27 +62,28 @@ def _leftmost(first: Ints, column: Ints, left: Ints) -> None:
 
 
 @light_kernel
-def _assemble(first: Ints, column: Ints, value: Floats, scaling: Floats, base: Ints, lower: Floats) -> None:
-    for row in range(len(scaling)):
-        start, stop = first[row], first[row + 1]
-        if stop - start == 2:  # most rows of a network
-            j, i, a, b = np.int64(column[start]), np.int64(column[start + 1]), value[start], value[start + 1]
-            upper, origin = base[j >> 3] + (j & 7), base[i >> 3] + (i & 7)
-            lower[np.uint64(upper + 8 * j)] += scaling[row] * a * a
-            lower[np.uint64(origin + 8 * j)] += scaling[row] * a * b
-            lower[np.uint64(origin + 8 * i)] += scaling[row] * b * b
-            continue
-        for entry in range(start, stop):
-            i, weight = np.int64(column[entry]), scaling[row] * value[entry]
-            origin = base[i >> 3] + (i & 7)
-            for other in range(start, entry + 1):
-                lower[np.uint64(origin + 8 * column[np.uint64(other)])] += weight * value[np.uint64(other)]
+def _assemble(
+    start: int, stop: int, entries: Ints, first_entry: Ints, row_of: Ints, first: Ints, column: Ints, value: Floats,
+    scaling: Floats, left: Ints, base: Ints, lower: Floats,
+) -> None:  # fmt: skip
+    """Fill the panels start..stop-1. `entries` lists A's entries column by column, and `row_of` their rows."""
+    for at in range(base[start] + 8 * left[start], base[stop - 1] + 64 * stop):
+        lower[np.uint64(at)] = 0.0
+    for i in range(8 * start, min(8 * stop, len(first_entry) - 1)):
+        origin, diagonal = base[i >> 3] + (i & 7), 0.0
+        for listed in range(first_entry[i], first_entry[i + 1]):
+            entry, row = entries[listed], row_of[listed]
+            weight = scaling[row] * value[entry]
+            diagonal += weight * value[entry]
+            for other in range(first[row], entry):
+                lower[np.uint64(origin + 8 * np.int64(column[other]))] += weight * value[other]
+        lower[np.uint64(origin + 8 * i)] = diagonal
 
 
 @light_kernel
-def _factorise(left: Ints, base: Ints, lower: Floats, inverse: Floats) -> None:
+def _factorise(start: int, stop: int, left: Ints, base: Ints, lower: Floats, inverse: Floats) -> None:
     """In place: L of LL'. The diagonal's reciprocals go to `inverse`, and what lies above it is never read."""
-    for panel in range(len(left)):
+    for panel in range(start, stop):
         own = base[panel]
         for i in range(8 * panel, 8 * panel + 8):
             inverse[i] = PIVOT_FLOOR * lower[own + 8 * i + (i & 7)]

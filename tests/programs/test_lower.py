@@ -78,6 +78,10 @@ def test_the_square_of_the_acyclic_pentagon():
     assert fg.independent_set_bound(square).value == pytest.approx(11.4481, abs=5e-5)
 
 
+def test_a_sparse_graph_needs_no_exact_search_once_it_meets_ub():
+    assert fg.independent_set_bound(fg.window(100, 3)).value == pytest.approx(50)
+
+
 def test_theorem_8_gap_grows_like_the_fourth_root():
     for side in (4, 16, 64, 256):
         graph = fg.batched(side**2, side)
