@@ -39,19 +39,6 @@ def newton_system(rows: Rows) -> "NewtonSystem":
     return Refined(rows, skyline if skyline_cost < augmented_cost else Augmented(rows))
 
 
-class _Split:
-    """Rows with one variable only add to the diagonal; the others couple variables."""
-
-    def __init__(self, rows: Rows) -> None:
-        matrix = rows.matrix()
-        self.is_coupling = np.diff(matrix.indptr) > 1
-        self.coupling = matrix[self.is_coupling]
-        self._squares = scipy.sparse.csr_array(matrix[~self.is_coupling].power(2).T)
-
-    def diagonal(self, scaling: Floats) -> Floats:
-        return self._squares @ scaling[~self.is_coupling]
-
-
 class Dense:
     """The triangle of a QR factorisation of sqrt(W) A. Near a degenerate optimum, forming A'WA would round its
     small eigenvalues away."""
@@ -59,16 +46,17 @@ class Dense:
     BLOCK = 2048
 
     def __init__(self, rows: Rows) -> None:
-        self._split = _Split(rows)
-        self._triangle = np.empty(0)
-        coupling = self._split.coupling
+        matrix = rows.matrix()
+        self._is_coupling = np.diff(matrix.indptr) > 1  # a row with one variable only adds to the diagonal
+        coupling, self._squares = matrix[self._is_coupling], matrix[~self._is_coupling].power(2).T
         self._blocks = [coupling[start : start + self.BLOCK] for start in range(0, coupling.shape[0], self.BLOCK)]
+        self._triangle = np.empty(0)
 
     def factor(self, scaling: Floats) -> None:
         from scipy.linalg import lapack
 
-        roots = np.sqrt(scaling[self._split.is_coupling])
-        triangle = np.diag(np.sqrt(self._split.diagonal(scaling))).T
+        roots = np.sqrt(scaling[self._is_coupling])
+        triangle = np.diag(np.sqrt(self._squares @ scaling[~self._is_coupling])).T
         for number, block in enumerate(self._blocks):
             scaled = block.toarray(order="F")
             scaled *= roots[number * self.BLOCK : (number + 1) * self.BLOCK, None]
@@ -82,22 +70,40 @@ class Dense:
 
 
 class Augmented:
-    """qdldl on [[D, C'], [C, -1/W]], which stays sparse when C has dense rows."""
+    """qdldl on [[S'WS, L'], [L, -1/W]], which stays sparse although the rows L are long. The short rows S include
+    the objective's, so the first block is definite, as a factorisation without pivoting needs."""
 
     def __init__(self, rows: Rows) -> None:
-        self._split = _Split(rows)
-        coupling = self._split.coupling
-        blocks = [[scipy.sparse.eye_array(rows.columns), coupling.T], [None, scipy.sparse.eye_array(coupling.shape[0])]]
-        self._upper = scipy.sparse.csc_matrix(scipy.sparse.block_array(blocks))
-        self._upper.sort_indices()
+        matrix = rows.matrix()
+        is_long = np.diff(matrix.indptr) > 2
+        self._long, short = np.flatnonzero(is_long), np.flatnonzero(~is_long)
+        single, long = matrix[short].tocoo(), matrix[self._long].tocoo()
+        pair = np.flatnonzero(np.diff(single.row) == 0)
+        extra = rows.columns + np.arange(len(self._long))
+        # Each term of the upper triangle: its row, its column, a coefficient, and a place in (W, 1/W, 1).
+        terms = [
+            (single.col, single.col, single.data**2, short[single.row]),
+            (
+                single.col[pair],
+                single.col[pair + 1],
+                single.data[pair] * single.data[pair + 1],
+                short[single.row[pair]],
+            ),
+            (extra, extra, -np.ones(len(extra)), len(rows) + np.arange(len(extra))),
+            (long.col, extra[long.row], long.data, np.full(long.nnz, len(rows) + len(extra))),
+        ]
+        row, column, coefficient, source = map(np.concatenate, zip(*terms, strict=True))
+        size = rows.columns + len(extra)
+        cells, cell = np.unique(column.astype(np.int64) * size + row, return_inverse=True)
+        self._assembly = scipy.sparse.csr_array((coefficient, (cell, source)), (len(cells), len(rows) + len(extra) + 1))
+        self._upper = scipy.sparse.csc_matrix((np.ones(len(cells)), (cells % size, cells // size)), (size, size))
         self._solver: Any = None
 
     def factor(self, scaling: Floats) -> None:
         import qdldl
 
-        inverse = 1 / scaling[self._split.is_coupling]
-        diagonal = self._split.diagonal(scaling)
-        self._upper.data[self._upper.indptr[1:] - 1] = np.concatenate([diagonal + 1e-13 * np.median(scaling), -inverse])
+        self._upper.data = self._assembly @ np.concatenate([scaling, 1 / scaling[self._long], [1.0]])
+        self._upper.data[self._upper.indptr[1:] - 1] *= 1 + 1e-15  # so that rounding leaves no pivot at zero
         if self._solver is None:
             self._solver = qdldl.Solver(self._upper, upper=True)
         else:
@@ -122,22 +128,18 @@ class NewtonSystem:
 
 
 class Refined(NewtonSystem):
-    """Conjugate gradients around a factorisation, because qdldl never reports an error and degenerate programs
-    lose most of their digits near the optimum. Corrections add to ds, not to x, where they would round away."""
+    """Iterative refinement, because qdldl never reports an error and degenerate programs lose most of their digits
+    near the optimum. Corrections add to ds, not to x, where they would round away."""
 
     @np.errstate(all="ignore")  # the interior point stops at a direction that is not finite
     def step(self, target: Floats, accuracy: float, ds: Floats) -> None:
-        ds.fill(0.0)
-        direction, image = np.zeros(self._rows.columns), np.empty(len(ds))
-        previous, energy = 1.0, 0.0
-        for _ in range(20):
+        super().step(target, accuracy, ds)
+        correction, previous = np.empty(len(ds)), np.inf
+        enough = 1e-4 * accuracy**2 * np.abs(target).mean()
+        for _ in range(8):
             residual = self._rows.transpose_times(target - self._scaling * ds)
-            guess = self._inner.solve(residual.copy(), accuracy)
-            size = (guess * residual).sum()
-            if not abs(size) > 1e-3 * accuracy**4 * energy:
+            if not enough < (worst := np.abs(residual).max()) < previous / 2:
                 break
-            direction = guess + size / previous * direction
-            self._rows.times(direction, image)
-            length, previous = (direction * residual).sum() / (image * image * self._scaling).sum(), size
-            ds += length * image
-            energy += length * size
+            self._rows.times(self._inner.solve(residual, accuracy), correction)
+            ds += correction
+            previous = worst

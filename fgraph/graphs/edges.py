@@ -51,7 +51,11 @@ def from_visible(sets: Sequence[Iterable[int]] | Mapping[Any, Iterable[Hashable]
         raise TypeError(f"from_visible takes a list or dict of visible sets, not {type(sets).__name__}")
     check_rounds(len(sets))
     pairs = sets.items() if isinstance(sets, Mapping) else enumerate(sets)
-    lists, labels = _labelled_lists({label: dict.fromkeys(seen) for label, seen in pairs})
+    try:
+        distinct = {label: dict.fromkeys(seen) for label, seen in pairs}
+    except TypeError:
+        raise TypeError("each visible set must be a collection of rounds, such as [0, 2] or []") from None
+    lists, labels = _labelled_lists(distinct)
     return recognise(lists, labels if isinstance(sets, Mapping) else None)
 
 

@@ -130,7 +130,8 @@ def _whole_numbers(values: Any, name: str, minimum: int) -> Floats:
         check_rounds(max(len(values), 1))
     numbers = np.asarray(values)
     if numbers.dtype.kind not in "iuf":
-        raise TypeError(f"a {name} must be a number, and this holds {numbers.dtype.name} values")
+        hint = "; write inf for a loss that never comes" * (name == "delay")
+        raise TypeError(f"a {name} must be a number or a list of numbers, not {numbers.dtype.name} values{hint}")
     if numbers.ndim > 1:
         raise ValueError(f"give one {name} or a list of them, not an array of shape {numbers.shape}")
     numbers = numbers.astype(float)

@@ -109,7 +109,7 @@ def round_table(graph: Graph, data: Any, name: str) -> Table:
         )
     rows, columns = graph.labels, None
     if hasattr(data, "columns") and hasattr(data, "index"):
-        data = _aligned(graph, data, name)
+        data = _aligned(graph, data, name).infer_objects()
         rows, columns = data.index, data.columns
         for column, dtype in data.dtypes.items():
             if dtype.kind not in "biuf":
