@@ -15,8 +15,9 @@ os.environ["FGRAPH_PROGRESS"] = "0"
 def timed(work: Callable[[], Any], budget: float = 1.0, repeats: int = 7) -> tuple[float, Any]:
     """The least seconds over the repeats that fit in `budget`, and the result."""
     best, spent = math.inf, 0.0
+    gc.collect()
+    gc.freeze()  # the inputs are not what is timed
     for _ in range(repeats):
-        gc.collect()
         started = time.perf_counter()
         result = work()
         seconds = time.perf_counter() - started

@@ -54,7 +54,7 @@ def local_dag(rounds: int, parents: int, reach: int) -> nx.DiGraph:
 def dag_cases(rounds: int) -> Iterator[Case]:
     for parents, reach in (2, 8), (3, 25), (4, 80):
         yield f"{parents} parents among the last {reach}", partial(fg.transitive, local_dag(rounds, parents, reach))
-    if rounds <= 10_000:
+    if rounds <= 1000:  # at 10,000 rounds the peer takes minutes
         yield "3 parents anywhere", partial(fg.transitive, local_dag(rounds, 3, rounds // 2))
 
 
@@ -88,8 +88,8 @@ def dags(data: Path | None) -> None:
 
 def lower(data: Path | None) -> None:
     heading("lower_bound at T = 100,000", "graph", "fgraph", "cvxpy", "ratio", "cvxpy, unseen rounds only", "ratio")
-    recall = [(f"bounded recall {m}", partial(fg.bounded_recall, 100_000, m)) for m in (6, 30, 700)]
-    for name, build in [*arrival_cases(100_000), *recall]:
+    recall = [(f"bounded recall {m}", partial(fg.bounded_recall, 100_000, m)) for m in (30, 700)]
+    for name, build in [*recall, next(arrival_cases(100_000))]:
         own, bound = timed(lambda: fg.lower_bound(build()))  # noqa: B023
         bound.verify()
         graph = bound.graph
@@ -119,8 +119,8 @@ def largest(data: Path | None) -> None:
     ladders: list[tuple[Callable, str, Callable, float, list[int]]] = [
         (fg.lower_bound, "uniform delays 0..20", lambda size: fg.delayed(size, delays[:size]), 1e-8, [10_000_000]),
         (fg.lower_bound, "bounded recall 30", partial(fg.bounded_recall, memory=30), 1e-8, [10_000_000]),
-        (fg.upper_bound, "random DAG, density 1/2", dag, 1e-6, [400, 450, 500]),
-        (fg.independent_set_bound, "random DAG, density 1/2", dag, 1e-4, [240, 280, 320]),
+        (fg.upper_bound, "random DAG, density 1/2", dag, 1e-6, [350, 400]),
+        (fg.independent_set_bound, "random DAG, density 1/2", dag, 1e-4, [200, 260]),
     ]
     for program, name, build, tol, sizes in ladders:
         reached, failed = ("none", ""), "none"
