@@ -11,7 +11,6 @@ import os
 os.environ["NUMBA_NUM_THREADS"] = "1"  # cps-sampling would use every core, and ours uses one
 
 import argparse
-import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
@@ -20,6 +19,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from cps_sampling import draw_matrix, inclusion_from_matrix
+from harness import timed
 
 from fgraph import data, ksets
 
@@ -27,13 +27,8 @@ SHARES = (0.1, 0.3)
 
 
 def seconds(call: Callable[[], object], repeats: int) -> float:
-    """The fastest of several calls, after one that compiles."""
-    times = []
-    for _ in range(repeats + 1):
-        started = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - started)
-    return min(times[1:])
+    """One more call than `repeats`, since the first may compile."""
+    return timed(call, np.inf, repeats + 1)[0]
 
 
 def moderate_log_weights(items: int) -> np.ndarray:
@@ -114,10 +109,10 @@ def main() -> None:
     parser.add_argument("--data", type=Path, metavar="FOLDER", help="a folder of real traces")
     traces = load_traces(parser.parse_args().data)
     show("One evaluation of the marginals", [marginals_row(2400, 240), marginals_row(20_000, 2000)])
-    timed = [name for name in traces if name.startswith(("movielens", "flights"))] or list(traces)
+    replayed = [name for name in traces if name.startswith(("movielens", "flights"))] or list(traces)
     show(
         "One round of a SAGE-Hedge replay, sampling included, against one cps-sampling evaluation",
-        [replay_row(name, traces[name], share) for name in timed for share in SHARES],
+        [replay_row(name, traces[name], share) for name in replayed for share in SHARES],
     )
     show("Expected hit rates", [hit_rate_row(*trace, share) for trace in traces.items() for share in SHARES])
 

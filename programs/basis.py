@@ -138,8 +138,8 @@ def _rounded(bound: UpperBound, tol: float) -> Iterator[OrderCover]:
         excess = math.inf if flow is None else math.sqrt(np.sum(units / flow[: len(graph)])) / bound.lower - 1
         if flow is not None and excess <= tol:
             paths = decompose(graph.network, flow, MAX_ENTRIES)
-            _check_entries(math.inf if paths is None else 0)
-            assert paths is not None
+            if paths is None:
+                raise _too_large()
             yield _merged(*paths)
         # Rounding costs about 1 / units^2.
         growth = 2.0 if flow is None else min(max(1.1 * math.sqrt(max(excess, 0) / tol), 1.2), 1000)
@@ -188,7 +188,11 @@ def _basic(cover: OrderCover, rounds: int) -> OrderCover:
 
 def _check_entries(entries: float) -> None:
     if entries > MAX_ENTRIES:
-        raise ValueError(
-            f"this basis would hold more than the limit of {MAX_ENTRIES:,} entries; raise tol or, on a transitive "
-            "graph, use FlowHedge, which needs no basis"
-        )
+        raise _too_large()
+
+
+def _too_large() -> ValueError:
+    return ValueError(
+        f"this basis would hold more than the limit of {MAX_ENTRIES:,} entries; raise tol or, on a transitive "
+        "graph, use FlowHedge, which needs no basis"
+    )

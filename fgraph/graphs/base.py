@@ -144,7 +144,11 @@ def check_rounds(rounds: object) -> int:
 
 def check_edge_count(edges: float, limit: int = MAX_EDGES) -> None:
     if edges > limit:
-        raise ValueError(
-            f"this needs the graph's edges listed one by one, and there are more than the limit of {limit:,}; "
-            "graph.visible(t) gives one round's"
-        )
+        raise too_many_edges(limit)
+
+
+def too_many_edges(limit: int = MAX_EDGES) -> ValueError:
+    return ValueError(
+        f"this needs the graph's edges listed one by one, and there are more than the limit of {limit:,}; "
+        "graph.visible(t) gives one round's"
+    )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fgraph.graphs.base import MAX_EDGES, Graph, check_edge_count
+from fgraph.graphs.base import MAX_EDGES, Graph, check_edge_count, too_many_edges
 from fgraph.solvers.kernel import Bools, Floats, Ints
 from fgraph.solvers.network import Network
 from fgraph.solvers.ragged import Lists, sums_by
@@ -60,8 +60,8 @@ class TransitiveGraph(Graph):
         # A round's depth is a lower bound on what it sees, so most oversized requests end here.
         check_edge_count(self.network.before(np.ones(len(self)))[self.starts[rounds]].sum())
         lists = self.network.ancestors(rounds, MAX_EDGES)
-        check_edge_count(np.inf if lists is None else 0)
-        assert lists is not None
+        if lists is None:
+            raise too_many_edges()
         return lists
 
     def _sees(self, later: Ints, earlier: Ints) -> Bools:
@@ -104,12 +104,15 @@ class ArrivalGraph(TransitiveGraph):
         nodes = self.network.nodes
         return int(np.cumsum(np.bincount(self.starts, minlength=nodes) - np.bincount(self.ends)).max())
 
+    @cached_property
+    def _arrivals(self) -> Lists:
+        return Lists.grouping(self.ends, self.network.nodes)
+
     def _visible_lists(self, rounds: Ints) -> Lists:
-        arrivals = Lists.grouping(self.ends, self.network.nodes)
-        counts = arrivals.offsets[self.starts[rounds] + 1]
+        counts = self._arrivals.offsets[self.starts[rounds] + 1]
         check_edge_count(counts.sum())
         prefixes = Lists.ranges(np.zeros_like(counts), counts)
-        return Lists(arrivals.members[prefixes.members], prefixes.offsets)
+        return Lists(self._arrivals.members[prefixes.members], prefixes.offsets)
 
     def _sees(self, later: Ints, earlier: Ints) -> Bools:
         return self.ends[earlier] <= self.starts[later]

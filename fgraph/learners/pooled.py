@@ -80,22 +80,22 @@ class GuardedHedge(FlowHedge):
     def prepare(self, graph: Graph) -> "GuardedHedge":
         return replace(self, cover=super().prepare(_timeline(graph, self)).cover)
 
-    def _threshold(self, fallback: float) -> float:
-        return fallback if self.threshold is None else float(self.threshold)
+    def _threshold(self, graph: Graph, plan: FlowPlan, actions: int) -> float:
+        return super()._bound(graph, plan, actions) if self.threshold is None else float(self.threshold)
 
     def _bound(self, graph: Graph, plan: FlowPlan, actions: int) -> float:
-        fallback = super()._bound(graph, plan, actions)
-        return self._threshold(fallback) + _timeline(graph, self).backlog + fallback if actions > 1 else 0.0
+        threshold, fallback = self._threshold(graph, plan, actions), super()._bound(graph, plan, actions)
+        return threshold + _timeline(graph, self).backlog + fallback if actions > 1 else 0.0
 
     def stepper(self, graph: Graph, actions: int) -> Stepper:
         plan = self.plan(graph)
-        threshold = self._threshold(plan.value * self.base.guarantee(actions))
+        threshold = self._threshold(graph, plan, actions)
         fallback = FlowStepper(plan, self.base, actions)
         return _GuardedStepper(_timeline(graph, self), actions, fallback, threshold, self.scale_free)
 
     def replay(self, graph: Graph, losses: Floats) -> Replay:
         plan, timeline = self.plan(graph), _timeline(graph, self)
-        threshold = self._threshold(plan.value * self.base.guarantee(losses.shape[1]))
+        threshold = self._threshold(graph, plan, losses.shape[1])
         plays, _, node = _replay(timeline, losses, threshold, self.scale_free)
         guarantee = self._covered(self._bound(graph, plan, losses.shape[1]), losses)
         if node == plan.network.nodes - 1:
