@@ -15,7 +15,7 @@ from scipy import sparse
 
 from fgraph.graphs.transitive import ArrivalGraph, TransitiveGraph
 from fgraph.graphs.window import WindowGraph
-from fgraph.solvers.rows import Rows
+from fgraph.solvers.interior.rows import Rows
 
 Peer = Callable[[], tuple[cp.Problem, Callable[[float], float]]]  # a problem, and the map from its value to ours
 

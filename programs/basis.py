@@ -16,9 +16,9 @@ from fgraph.graphs.window import WindowGraph
 from fgraph.programs.covers import FlowCover, OrderCover, WindowCover
 from fgraph.programs.result import CertificateError, ConvergenceError, Report, require
 from fgraph.programs.upper import UpperBound, upper_bound
-from fgraph.solvers.flows import decompose, rounded_flow
+from fgraph.solvers.highs import minimise
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.linear import minimise
+from fgraph.solvers.networks.flows import decompose, rounded_flow
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
 

@@ -13,8 +13,8 @@ from fgraph.graphs.window import WindowGraph
 from fgraph.programs.lower import lower_bound
 from fgraph.programs.orders import maximal_orders
 from fgraph.programs.result import Report, start_clock
-from fgraph.solvers.flows import chain_cover_size
-from fgraph.solvers.linear import minimise
+from fgraph.solvers.highs import minimise
+from fgraph.solvers.networks.flows import chain_cover_size
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
 

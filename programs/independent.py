@@ -25,12 +25,12 @@ from fgraph.programs.order_solver import solve_network, solve_orders
 from fgraph.programs.orders import few, listed, small_digraph
 from fgraph.programs.packings import Intervals, Packing, Sets, Singletons, viewers_of
 from fgraph.programs.result import Bound, accepted, require, rounding_slack, start_clock, weights_of
-from fgraph.solvers.columns import ColumnPool
-from fgraph.solvers.interior import Point, Program, maximize
+from fgraph.solvers.interior.method import Point, Program, maximize
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.oracles import IndependentSetOracle
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
+from fgraph.solvers.search.columns import ColumnPool
+from fgraph.solvers.search.oracles import IndependentSetOracle
 
 MAX_SEARCH_ROUNDS = 1_000
 MAX_ENUMERATED_SETS = 300_000

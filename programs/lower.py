@@ -17,7 +17,7 @@ from fgraph.programs.model import Model
 from fgraph.programs.neighborhoods import Neighborhoods, formulate, window_ends
 from fgraph.programs.result import Bound, accepted, require, rounding_slack, start_clock, weights_of
 from fgraph.programs.upper_models import FORMS
-from fgraph.solvers.interior import maximize
+from fgraph.solvers.interior.method import maximize
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
 

@@ -13,8 +13,8 @@ import scipy
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.programs.model import Model
 from fgraph.programs.result import Bound, accepted, require, start_clock, weights_of
+from fgraph.solvers.highs import minimise
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.linear import minimise
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,13 +11,13 @@ from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import ArrivalGraph, TransitiveGraph
 from fgraph.graphs.window import WindowGraph
 from fgraph.programs.covers import cover_value
-from fgraph.solvers.interior import Point, Program
+from fgraph.solvers.interior.method import Point, Program
+from fgraph.solvers.interior.packing import packing_program, window_program
+from fgraph.solvers.interior.rows import Rows
+from fgraph.solvers.interior.schedule import Schedule
 from fgraph.solvers.kernel import Bools, Floats, Ints
-from fgraph.solvers.network import Network
-from fgraph.solvers.packing import packing_program, window_program
+from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists, first_twins, sums_by
-from fgraph.solvers.rows import Rows
-from fgraph.solvers.schedule import Schedule
 
 Reading = Callable[[Point], tuple[Floats, Floats]]  # from an iterate to x = eps^2 and the prices, up to scale
 

@@ -9,14 +9,14 @@ from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.graphs.window import WindowGraph
 from fgraph.programs.covers import Cover, FlowCover, OrderCover, WindowCover, cover_value
 from fgraph.programs.orders import heaviest_weight, listed
-from fgraph.solvers.columns import ColumnPool
-from fgraph.solvers.interior import Point, maximize
+from fgraph.solvers.interior.method import Point, maximize
+from fgraph.solvers.interior.packing import packing_program, window_program
+from fgraph.solvers.interior.schedule import Schedule
 from fgraph.solvers.kernel import Bools, Floats
-from fgraph.solvers.oracles import OrderOracle
-from fgraph.solvers.packing import packing_program, window_program
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
-from fgraph.solvers.schedule import Schedule
+from fgraph.solvers.search.columns import ColumnPool
+from fgraph.solvers.search.oracles import OrderOracle
 
 
 class Pair(NamedTuple):

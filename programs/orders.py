@@ -14,9 +14,9 @@ from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.graphs.window import WindowGraph
 from fgraph.programs.result import rounding_slack, weights_of
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.oracles import OrderOracle
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
+from fgraph.solvers.search.oracles import OrderOracle
 from fgraph.solvers.windows import trailing_sums
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.graphs.window import WindowGraph
 from fgraph.programs.model import Model
 from fgraph.programs.orders import maximal_orders
+from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.ragged import Lists
-from fgraph.solvers.rows import Rows
 
 FORMS = ("compact", "literal")
 

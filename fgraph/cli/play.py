@@ -13,7 +13,7 @@ from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, 
 from fgraph.cli.messages import UsageError
 from fgraph.cli.outputs import InputPath, add_output_options, same_file
 from fgraph.files.readers import read_forecasts, read_losses
-from fgraph.forecasting import LOSSES, Combination
+from fgraph.forecasts.combination import LOSSES, Combination
 from fgraph.graphs.base import Graph
 from fgraph.learners.losses import LossRange
 from fgraph.learners.run import Run, chosen_learner

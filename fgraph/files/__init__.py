@@ -1,4 +1,4 @@
-"""Reading users' tables, and saving and loading fgraph's objects."""
+"""Reading users' tables and graphs."""
 
 from fgraph.files.readers import read_edges, read_events, read_forecasts, read_losses, read_table, read_trace
 

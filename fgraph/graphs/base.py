@@ -48,7 +48,7 @@ class Graph(ABC):
         """The rounds, each after all that it sees; None if the graph has a cycle."""
 
     @abstractmethod
-    def _visible_lists(self, rounds: Ints) -> Lists:
+    def visible_lists(self, rounds: Ints) -> Lists:
         """What each of `rounds` sees, in any order."""
 
     @abstractmethod
@@ -75,11 +75,11 @@ class Graph(ABC):
 
     def visible(self, t: int) -> Ints:
         """The rounds whose losses round t may use, in increasing order."""
-        return np.sort(self._visible_lists(np.array([self.check_round(t)])).members).astype(np.int64)
+        return np.sort(self.visible_lists(np.array([self.check_round(t)])).members).astype(np.int64)
 
     def matrix(self, rounds: Ints | None = None) -> "scipy.sparse.csr_array":
         """The sparse matrix with a 1 at [t, s] when t sees s, or only its rows `rounds`."""
-        matrix = self._visible_lists(np.arange(len(self)) if rounds is None else rounds).matrix(len(self))
+        matrix = self.visible_lists(np.arange(len(self)) if rounds is None else rounds).matrix(len(self))
         matrix.sort_indices()
         return matrix
 
@@ -114,7 +114,7 @@ class Graph(ABC):
         """Every edge, with s -> t when t sees s, on the graph's labels if it has any."""
         import networkx as nx
 
-        lists = self._visible_lists(np.arange(len(self)))
+        lists = self.visible_lists(np.arange(len(self)))
         check_edge_count(len(lists.members), MAX_NETWORKX_EDGES)
         name = (self.labels or range(len(self))).__getitem__
         digraph = nx.DiGraph()

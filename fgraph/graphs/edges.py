@@ -12,7 +12,7 @@ from fgraph.graphs.base import Graph, check_edge_count, check_rounds
 from fgraph.graphs.general import GeneralGraph
 from fgraph.graphs.transitive import TransitiveGraph, arrival_graph, graph_of_network, graph_of_times
 from fgraph.graphs.window import WindowGraph
-from fgraph.solvers import dag
+from fgraph.solvers.networks import dag
 from fgraph.solvers.ragged import Lists
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from fgraph.graphs.base import Graph
-from fgraph.solvers.dag import topological_order
 from fgraph.solvers.kernel import Ints, kernel
+from fgraph.solvers.networks.dag import topological_order
 from fgraph.solvers.ragged import Lists
 
 MAX_GENERAL_ROUNDS = 20_000
@@ -41,7 +41,7 @@ class GeneralGraph(Graph):
         order, cycle = topological_order(self.sees)
         return None if len(cycle) else order
 
-    def _visible_lists(self, rounds: Ints) -> Lists:
+    def visible_lists(self, rounds: Ints) -> Lists:
         return self.sees.take(rounds)
 
     def are_orders(self, orders: Lists) -> bool:

@@ -9,9 +9,9 @@ import numpy as np
 
 from fgraph.graphs.base import MAX_EDGES, Graph, check_edge_count, too_many_edges
 from fgraph.solvers.kernel import Bools, Floats, Ints
-from fgraph.solvers.network import Network
+from fgraph.solvers.networks.network import Network
+from fgraph.solvers.networks.spans import Spans
 from fgraph.solvers.ragged import Lists, sums_by
-from fgraph.solvers.spans import Spans
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +56,7 @@ class TransitiveGraph(Graph):
     def viewer_sum(self, values: Floats) -> Floats:
         return super().viewer_sum(values) if self.spans is None else self.spans.spread(self.starts, values)
 
-    def _visible_lists(self, rounds: Ints) -> Lists:
+    def visible_lists(self, rounds: Ints) -> Lists:
         # A round's depth is a lower bound on what it sees, so most oversized requests end here.
         check_edge_count(self.network.before(np.ones(len(self)))[self.starts[rounds]].sum())
         lists = self.network.ancestors(rounds, MAX_EDGES)
@@ -108,7 +108,7 @@ class ArrivalGraph(TransitiveGraph):
     def _arrivals(self) -> Lists:
         return Lists.grouping(self.ends, self.network.nodes)
 
-    def _visible_lists(self, rounds: Ints) -> Lists:
+    def visible_lists(self, rounds: Ints) -> Lists:
         counts = self._arrivals.offsets[self.starts[rounds] + 1]
         check_edge_count(counts.sum())
         prefixes = Lists.ranges(np.zeros_like(counts), counts)

@@ -48,7 +48,7 @@ class WindowGraph(Graph):
         steps = np.arange(self.span, dtype=np.int32)[:: 1 if self.before >= self.after else -1]
         return Lists.sized((first.astype(np.int32)[:, None] + steps).ravel(), np.full(len(first), self.span))
 
-    def _visible_lists(self, rounds: Ints) -> Lists:
+    def visible_lists(self, rounds: Ints) -> Lists:
         first = np.maximum(rounds - self.before, 0)
         counts = np.minimum(rounds + self.after, self.rounds - 1) - first
         check_edge_count(counts.sum())

@@ -10,7 +10,7 @@ from fgraph.ksets.marginals import top_sum
 from fgraph.ksets.policy import Game, Player, one_hot
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
-from fgraph.solvers.subsets_replay import running_best
+from fgraph.solvers.subsets.replay import running_best
 
 BLOCK = 4096  # requests between two looks at the progress bar and at Ctrl-C
 

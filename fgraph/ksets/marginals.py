@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fgraph.ksets._inputs import as_floats, check_sizes
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.subsets import CERTAIN_LOG_WEIGHT, capping_scale, hedge_inclusion
+from fgraph.solvers.subsets.marginals import CERTAIN_LOG_WEIGHT, capping_scale, hedge_inclusion
 
 
 def hedge_marginals(log_weights: ArrayLike, k: int) -> Floats:

@@ -22,7 +22,7 @@ from fgraph.ksets.set_functions import (
 )
 from fgraph.ksets.set_structure import all_sets, can_list_sets, count_sets
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.subsets_line import line_medians
+from fgraph.solvers.subsets.line import line_medians
 
 EXACT_GAP = 1e-7
 ENUMERATION_BUDGET = 100_000_000  # array entries read: about a second

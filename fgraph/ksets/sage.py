@@ -17,9 +17,9 @@ from fgraph.ksets.links import Link
 from fgraph.ksets.marginals import adaptive_rate, capped_play, hedge_play, mixability_gap
 from fgraph.ksets.policy import Game, MarginalPlayer, Player, Policy
 from fgraph.learners.base import BaseLearner
-from fgraph.solvers import subsets_replay
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.subsets_sampling import TICKS
+from fgraph.solvers.subsets import replay as subsets_replay
+from fgraph.solvers.subsets.sampling import TICKS
 
 
 def _check_rate(rate: str | float, names: tuple[str, ...]) -> None:

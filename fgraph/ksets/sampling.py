@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from fgraph._checks import Seed
 from fgraph.ksets._inputs import as_floats, check_cells, check_range, check_sizes
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.subsets_sampling import TICKS, measure_ticks, select
+from fgraph.solvers.subsets.sampling import TICKS, measure_ticks, select
 
 MAX_SUPPORT_CELLS = 50_000_000
 

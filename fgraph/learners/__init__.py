@@ -1,1 +1,29 @@
 """Learners that play on a feedback graph."""
+
+from fgraph.learners.base import BaseLearner
+from fgraph.learners.direct import MinimaxLearner, VisibleHedge
+from fgraph.learners.flow import FlowHedge
+from fgraph.learners.hedge import AdaHedge, Hedge
+from fgraph.learners.learner import Learner
+from fgraph.learners.live import LiveHedge, LivePlay
+from fgraph.learners.order import OrderHedge, RestartingHedge
+from fgraph.learners.pooled import GuardedHedge, PooledHedge
+from fgraph.learners.run import play, worst_regret
+
+__all__ = [
+    "AdaHedge",
+    "BaseLearner",
+    "FlowHedge",
+    "GuardedHedge",
+    "Hedge",
+    "Learner",
+    "LiveHedge",
+    "LivePlay",
+    "MinimaxLearner",
+    "OrderHedge",
+    "PooledHedge",
+    "RestartingHedge",
+    "VisibleHedge",
+    "play",
+    "worst_regret",
+]

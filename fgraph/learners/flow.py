@@ -16,7 +16,7 @@ from fgraph.programs.covers import FlowCover, cover_value
 from fgraph.programs.upper import upper_bound
 from fgraph.solvers import exponential
 from fgraph.solvers.kernel import Floats
-from fgraph.solvers.network import Network
+from fgraph.solvers.networks.network import Network
 
 
 class FlowPlan(NamedTuple):

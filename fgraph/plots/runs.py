@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from fgraph.backtesting import Backtest
-from fgraph.forecasting import Combination
+from fgraph.forecasts.backtesting import Backtest
+from fgraph.forecasts.combination import Combination
 from fgraph.ksets.pairs import PairReplay
 from fgraph.ksets.runs import Replay
 from fgraph.learners.run import Run

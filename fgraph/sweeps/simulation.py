@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph._checks import Seed, whole_number
-from fgraph.adversaries import Adversary
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.learners.learner import Learner, check_learner
 from fgraph.learners.losses import LossRange
 from fgraph.learners.run import chosen_learner, play
+from fgraph.regret.adversaries import Adversary
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
 from fgraph.sweeps.execution import check_executor, run_tasks

@@ -14,7 +14,7 @@ from reference import TRANSITIVE, TRIANGLE, graphs, sees
 import fgraph as fg
 from fgraph.programs import order_solver
 from fgraph.programs.covers import FlowCover, OrderCover, WindowCover
-from fgraph.solvers import interior
+from fgraph.solvers.interior import method as interior
 from fgraph.solvers.ragged import Lists
 
 

@@ -9,13 +9,15 @@ from reference import TRANSITIVE, graphs
 from scipy import sparse
 
 import fgraph as fg
-from fgraph.solvers import exponential, flows, newton
-from fgraph.solvers.laplacian import SampledLaplacian
-from fgraph.solvers.oracles import IndependentSetOracle
+from fgraph.solvers import exponential
+from fgraph.solvers.interior import newton
+from fgraph.solvers.interior.laplacian import SampledLaplacian
+from fgraph.solvers.interior.rows import Rows
+from fgraph.solvers.interior.skyline import Skyline
+from fgraph.solvers.networks import flows
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
-from fgraph.solvers.rows import Rows
-from fgraph.solvers.skyline import Skyline
+from fgraph.solvers.search.oracles import IndependentSetOracle
 
 SEEDS = st.integers(0, 10**6)
 

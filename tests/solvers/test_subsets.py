@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from fgraph import ksets
-from fgraph.solvers import subsets_replay
-from fgraph.solvers.subsets_line import line_medians
-from fgraph.solvers.subsets_sampling import TICKS, measure_ticks, select
+from fgraph.solvers.subsets import replay as subsets_replay
+from fgraph.solvers.subsets.line import line_medians
+from fgraph.solvers.subsets.sampling import TICKS, measure_ticks, select
 
 EDGE_OFFSETS = [0, 1, TICKS // 2, TICKS - 2, TICKS - 1]
 

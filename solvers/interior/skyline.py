@@ -7,10 +7,10 @@ lower[base[i // 8] + 8 j + i % 8].
 
 import numpy as np
 
+from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Floats, Ints, light_kernel
 from fgraph.solvers.lanes import dot, less, load, store, times
 from fgraph.solvers.ragged import Lists
-from fgraph.solvers.rows import Rows
 
 PIVOT_FLOOR = 1e-15  # relative to the diagonal; anything smaller is rounding error
 CACHED_ENTRIES = 50_000  # assembled at a time, so that they are factorised before they leave the cache

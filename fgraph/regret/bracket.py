@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fgraph._checks import whole_number
-from fgraph.adversaries import DRIFT, forced_regret
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.learners.hedge import Hedge
 from fgraph.learners.losses import MAX_ACTIONS
@@ -18,6 +17,7 @@ from fgraph.programs.minimax import MinimaxRegret, minimax_regret
 from fgraph.programs.packings import Intervals, Masses, Packing, Singletons
 from fgraph.programs.result import Report, require, start_clock
 from fgraph.programs.upper import OrderBound, upper_bound
+from fgraph.regret.adversaries import DRIFT, forced_regret
 
 if TYPE_CHECKING:
     import pandas as pd

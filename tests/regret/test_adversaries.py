@@ -8,7 +8,7 @@ from reference import TRANSITIVE, graphs, sees
 from scipy.special import ndtr
 
 import fgraph as fg
-from fgraph.backtesting import suitable_learners
+from fgraph.forecasts.backtesting import suitable_learners
 
 
 def adversaries(graph):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fgraph.solvers.kernel import Bools, Ints, kernel, light_kernel
-from fgraph.solvers.network import Network
+from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists, first_twins
 
 REDUCTION_WORDS = 8  # an edge is tested for redundancy against the last 64 x 8 rounds, so memory stays linear

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 import scipy
 
+from fgraph.solvers.interior.newton import newton_system
+from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Floats, vector_kernel
-from fgraph.solvers.newton import newton_system
 from fgraph.solvers.progress import Progress
-from fgraph.solvers.rows import Rows
 
 MAX_ITERATIONS = 300
 PATIENCE = 12  # certified iterations without a better gap, after which rounding has the last word

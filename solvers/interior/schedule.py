@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fgraph.solvers.interior import Point, Program
+from fgraph.solvers.interior.method import Point, Program
+from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Floats
-from fgraph.solvers.network import Network
+from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import sums_by
-from fgraph.solvers.rows import Rows
 
 
 class Schedule:

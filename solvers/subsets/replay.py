@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fgraph.solvers.kernel import Floats, Ints, kernel
-from fgraph.solvers.subsets import (
+from fgraph.solvers.subsets.marginals import (
     allowed_drift,
     balance,
     capping_scale,
@@ -14,7 +14,7 @@ from fgraph.solvers.subsets import (
     head_spectrum,
     replace_coin,
 )
-from fgraph.solvers.subsets_sampling import measure_ticks, select
+from fgraph.solvers.subsets.sampling import measure_ticks, select
 
 HEDGE, ADAHEDGE, FTRL = range(3)
 REBUILD_EVERY = 256  # rounds; bounds the rounding that updates of one spectrum can gather

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fgraph.files.atomic import replacing, resolved
-from fgraph.files.saved_values import decode, encode, is_saved_type
+from fgraph.saving.values import decode, encode, is_saved_type
 
 FORMAT, VERSION = "fgraph", 1
 

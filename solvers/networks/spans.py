@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fgraph.solvers.dag import topological_order
 from fgraph.solvers.kernel import Floats, Ints, kernel
-from fgraph.solvers.network import Network
+from fgraph.solvers.networks.dag import topological_order
+from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists, sums_by
 
 

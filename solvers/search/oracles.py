@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from fgraph.solvers import cliques
-from fgraph.solvers.bitsets import all_bits, bit_rows
-from fgraph.solvers.cliques import CliqueGraph, Search
-from fgraph.solvers.dag import topological_order
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.local_search import climb
+from fgraph.solvers.networks.dag import topological_order
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
+from fgraph.solvers.search import cliques
+from fgraph.solvers.search.bitsets import all_bits, bit_rows
+from fgraph.solvers.search.cliques import CliqueGraph, Search
+from fgraph.solvers.search.local_search import climb
 
 
 class OrderOracle:

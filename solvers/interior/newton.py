@@ -5,10 +5,10 @@ from typing import Any, Protocol
 import numpy as np
 import scipy
 
+from fgraph.solvers.interior.laplacian import SampledLaplacian, is_incidence
+from fgraph.solvers.interior.rows import Rows
+from fgraph.solvers.interior.skyline import Skyline
 from fgraph.solvers.kernel import Floats
-from fgraph.solvers.laplacian import SampledLaplacian, is_incidence
-from fgraph.solvers.rows import Rows
-from fgraph.solvers.skyline import Skyline
 
 
 class Factorisation(Protocol):

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fgraph.solvers.bitsets import Words, all_bits, lowest_bit
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.progress import Progress
+from fgraph.solvers.search.bitsets import Words, all_bits, lowest_bit
 
 WORK_PER_CALL = 20_000_000  # a few hundredths of a second, after which Python may look at the clock
 PATIENCE = 10

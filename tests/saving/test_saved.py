@@ -15,9 +15,9 @@ import pytest
 from reference import TRIANGLE, sees
 
 import fgraph as fg
-from fgraph.files.saved_values import CLASSES
+from fgraph.saving.values import CLASSES
 
-VERSION_1 = Path(__file__).with_name("version_1")
+VERSION_1 = Path(__file__).parents[1] / "files" / "version_1"
 
 
 @cache

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fgraph.solvers.kernel import Floats, Ints, kernel
-from fgraph.solvers.network import Network
+from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists, index_array
 
 MAX_TOTAL = 2**60

@@ -3,8 +3,8 @@
 import numpy as np
 import scipy
 
-from fgraph.solvers.interior import Program
-from fgraph.solvers.rows import Rows
+from fgraph.solvers.interior.method import Program
+from fgraph.solvers.interior.rows import Rows
 
 
 def packing_program(matrix: "scipy.sparse.csr_array") -> Program:

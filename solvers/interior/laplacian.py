@@ -7,8 +7,8 @@ gradients remove the difference. Nothing is subtracted, so weights of very diffe
 
 import numpy as np
 
+from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Floats, Ints, kernel, vector_kernel
-from fgraph.solvers.rows import Rows
 
 MAX_STEPS = 200
 

@@ -17,7 +17,7 @@ import numpy as np
 # The keys are part of the file format. A class may move or be renamed only if its key and its fields stay.
 CLASSES = {
     "Lists": "solvers.ragged",
-    "Network": "solvers.network",
+    "Network": "solvers.networks.network",
     **dict.fromkeys(["TransitiveGraph", "ArrivalGraph"], "graphs.transitive"),
     "WindowGraph": "graphs.window",
     "GeneralGraph": "graphs.general",
@@ -29,10 +29,10 @@ CLASSES = {
     "MinimaxRegret": "programs.minimax",
     "CoverNumber": "programs.cover_number",
     "Basis": "programs.basis",
-    "RegretBounds": "bracket",
-    "Adversary": "adversaries",
-    "Combination": "forecasting",
-    "Backtest": "backtesting",
+    "RegretBounds": "regret.bracket",
+    "Adversary": "regret.adversaries",
+    "Combination": "forecasts.combination",
+    "Backtest": "forecasts.backtesting",
     "Run": "learners.run",
     **dict.fromkeys(["Hedge", "AdaHedge"], "learners.hedge"),
     **dict.fromkeys(["OrderHedge", "RestartingHedge"], "learners.order"),

@@ -1,0 +1,1 @@
+"""The interior point, its linear systems, and the forms that programs take for it."""

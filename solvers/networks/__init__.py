@@ -1,0 +1,1 @@
+"""Acyclic networks: their construction, longest paths and flows."""

@@ -1,0 +1,1 @@
+"""Distributions over the k-subsets of N items."""
