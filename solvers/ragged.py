@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from fgraph.solvers.kernel import Floats, Ints, kernel, light_kernel
+from fgraph.solvers.kernel import Floats, Ints, kernel
 
 
 def index_array(values: Any, name: str, bound: int) -> Ints:
@@ -129,7 +129,7 @@ def first_twins(owner: Ints, neighbour: Ints, count: int) -> Ints:
     return np.where(differs, np.arange(count), twins)
 
 
-@light_kernel
+@kernel
 def _place(keys: Ints, cursor: Ints, positions: Ints) -> None:
     for position in range(len(keys)):
         positions[cursor[keys[position]]] = position

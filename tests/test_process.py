@@ -1,7 +1,7 @@
 """What only a fresh process shows: imports, limits under a memory cap, interrupts, and a read-only install."""
 
-import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -27,15 +27,6 @@ def test_importing_loads_no_heavy_library():
     assert not {"numba", "cvxpy", "pandas", "matplotlib", "networkx", "ortools", "scipy.sparse"} & set(loaded)
 
 
-@pytest.mark.parametrize("graph", [["--batched", "7"], ["--bounded-recall", "4"], ["--delayed", "3"]])
-def test_a_small_command_needs_no_compiler_and_gives_the_compiled_result(graph):
-    arguments = ["bounds", *graph, "--rounds", "40", "--json"]
-    printed = python(f"import sys, fgraph.cli; fgraph.cli.main({arguments}); assert 'numba' not in sys.modules")
-    built = getattr(fg, graph[0][2:].replace("-", "_"))(40, int(graph[1]))
-    for program in fg.upper_bound, fg.lower_bound, fg.independent_set_bound:
-        assert json.loads(printed)[program.__name__]["value"] == pytest.approx(program(built).value, rel=2e-8)
-
-
 @pytest.mark.parametrize("step", [1, -1])
 def test_highs_and_or_tools_load_in_either_order(step):
     calls = ["fg.minimax_regret(fg.delayed(4, 1)).verify()", "fg.order_basis(fg.batched(9, [2, 4, 3])).verify()"]
@@ -45,7 +36,8 @@ def test_highs_and_or_tools_load_in_either_order(step):
 @posix_only
 def test_every_limit_refuses_under_a_memory_cap():
     script = Path(__file__).with_name("limits.py")
-    assert "0 not refused" in python(f"import runpy; runpy.run_path({str(script)!r}, run_name='__main__')")
+    printed = python(f"import runpy; runpy.run_path({str(script)!r}, run_name='__main__')")
+    assert re.search(r"\b(\d+) not refused", printed)[1] == "0", printed
 
 
 @posix_only
@@ -82,4 +74,4 @@ def test_an_install_without_any_writable_cache_works(tmp_path):
     where, value = python(code, cwd=tmp_path, env={**environment, "HOME": os.devnull}).split()
     assert Path(where).is_relative_to(tmp_path)
     assert float(value) == pytest.approx(4)
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.nbc"))

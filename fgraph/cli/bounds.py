@@ -13,7 +13,6 @@ from fgraph.cli.outputs import add_output_options
 from fgraph.cli.programs import Outcome, add_program_options, solve_programs, time_limit
 from fgraph.graphs.base import Graph
 from fgraph.learners.losses import MAX_ACTIONS
-from fgraph.solvers.kernel import interpreting
 
 USAGE = "GRAPH [options]"
 DESCRIPTION = """\
@@ -48,7 +47,6 @@ def add_options(parser: ArgumentParser) -> None:
     add_file_options(parser)
 
 
-@interpreting()
 def run(options: Namespace) -> Answer:
     source = one_source(options)
     assert source is not None

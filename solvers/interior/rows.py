@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from fgraph.solvers.kernel import Floats, Ints, light_kernel
+from fgraph.solvers.kernel import Floats, Ints, kernel
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Rows:
         return out
 
 
-@light_kernel
+@kernel
 def _differences(minus: Ints, plus: Ints, columns: int, first: Ints, column: Ints, value: Floats) -> None:
     entry = 0
     for row in range(len(plus)):
@@ -69,7 +69,7 @@ def _differences(minus: Ints, plus: Ints, columns: int, first: Ints, column: Int
         first[row + 1] = entry
 
 
-@light_kernel
+@kernel
 def _times(first: Ints, column: Ints, value: Floats, vector: Floats, out: Floats) -> None:
     for row in range(len(out)):
         start, stop = first[row], first[row + 1]
@@ -82,7 +82,7 @@ def _times(first: Ints, column: Ints, value: Floats, vector: Floats, out: Floats
         out[row] = total
 
 
-@light_kernel
+@kernel
 def _transpose_times(first: Ints, column: Ints, value: Floats, vector: Floats, out: Floats) -> None:
     for row in range(len(vector)):
         start, stop = first[row], first[row + 1]

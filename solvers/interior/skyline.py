@@ -8,7 +8,7 @@ lower[base[i // 8] + 8 j + i % 8].
 import numpy as np
 
 from fgraph.solvers.interior.rows import Rows
-from fgraph.solvers.kernel import Floats, Ints, light_kernel
+from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.lanes import dot, less, load, store, times
 from fgraph.solvers.ragged import Lists
 
@@ -54,14 +54,14 @@ class Skyline:
         return self._padded[: len(right)]
 
 
-@light_kernel
+@kernel
 def _leftmost(first: Ints, column: Ints, left: Ints) -> None:
     for row in range(len(first) - 1):
         for entry in range(first[row], first[row + 1]):
             left[column[entry] >> 3] = min(left[column[entry] >> 3], column[first[row]] >> 3 << 3)
 
 
-@light_kernel
+@kernel
 def _assemble(
     start: int, stop: int, entries: Ints, first_entry: Ints, row_of: Ints, first: Ints, column: Ints, value: Floats,
     scaling: Floats, left: Ints, base: Ints, lower: Floats,
@@ -80,7 +80,7 @@ def _assemble(
         lower[np.uint64(origin + 8 * i)] = diagonal
 
 
-@light_kernel
+@kernel
 def _factorise(start: int, stop: int, left: Ints, base: Ints, lower: Floats, inverse: Floats) -> None:
     """In place: L of LL'. The diagonal's reciprocals go to `inverse`, and what lies above it is never read."""
     for panel in range(start, stop):
@@ -111,7 +111,7 @@ def _factorise(start: int, stop: int, left: Ints, base: Ints, lower: Floats, inv
                 store(lower, tile + 8 * lane, times(column, inverse[j]))
 
 
-@light_kernel
+@kernel
 def _substitute(left: Ints, base: Ints, lower: Floats, inverse: Floats, x: Floats) -> None:
     for panel in range(len(left)):
         own, top = base[panel], 8 * panel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fgraph.solvers.kernel import Bools, Ints, kernel, light_kernel
+from fgraph.solvers.kernel import Bools, Ints, kernel
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists, first_twins
 
@@ -77,7 +77,7 @@ def _kept(lists: Lists, keep: Bools) -> Lists:
     return Lists.sized(lists.members[keep], np.bincount(lists.owners[keep], minlength=len(lists)))
 
 
-@light_kernel
+@kernel
 def _depth_first(parents: Ints, first: Ints, cursor: Ints, state: Ints, stack: Ints, order: Ints) -> int:
     """Fill `order` and return 0, or stop at a cycle and return the depth of `stack`."""
     placed = 0
