@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from fgraph.files.atomic import replacing, resolved
-from fgraph.saving.values import decode, encode, is_saved_type
+from fgraph.saving.schema import UnknownTag, kind_of
+from fgraph.saving.values import decode, encode
 
-FORMAT, VERSION = "fgraph", 1
+FORMAT, VERSION = "fgraph", 2
 
 
 def save(value: Any, path: str | os.PathLike[str]) -> None:
@@ -23,7 +24,7 @@ def save(value: Any, path: str | os.PathLike[str]) -> None:
     ...     round(load(f"{folder}/bound.fgraph").value, 6)
     5.0
     """
-    if not is_saved_type(value):
+    if not kind_of(value):
         raise TypeError(f"save(value, path) takes a graph, result, basis or learner, not {type(value).__name__}")
     arrays: list[Any] = []
     header = json.dumps({"format": FORMAT, "version": VERSION, "value": encode(value, arrays)}, allow_nan=False)
@@ -40,18 +41,19 @@ def load(path: str | os.PathLike[str]) -> Any:
         try:
             archive = zipfile.ZipFile(file)
             header = json.loads(_member(archive, "header.json"))
-            version = header["version"] if header["format"] == FORMAT else None
-            if version == VERSION:
-                value = decode(header["value"], lambda number: _array(_member(archive, f"{number}.npy")))
-                if is_saved_type(value):
-                    return value
-            newer = isinstance(version, int) and version > VERSION
-            fault = "it holds no fgraph object"
+            if header["format"] != FORMAT or header["version"] < 1:
+                raise ValueError("its header is not ours")
+            if header["version"] > VERSION:
+                raise UnknownTag(f"format version {header['version']}")
+            value = decode(header["value"], lambda number: _array(_member(archive, f"{number}.npy")))
+            if not kind_of(value):
+                raise ValueError("it holds no fgraph object")
+            return value
+        except UnknownTag as unknown:
+            fault = f"holds {unknown}, newer than this fgraph; upgrade fgraph"
         except Exception as error:  # zip, JSON, numpy and our constructors each have their own kinds
-            newer, fault = False, f"{type(error).__name__}: {error}"
-    if newer:
-        raise ValueError(f"{path} has format version {version}, newer than this fgraph's {VERSION}; upgrade fgraph")
-    raise ValueError(f"{path} is truncated, damaged or not a saved fgraph file ({fault})")
+            fault = f"is truncated, damaged or not a saved fgraph file ({type(error).__name__}: {error})"
+    raise ValueError(f"{path} {fault}")
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

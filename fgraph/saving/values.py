@@ -2,46 +2,14 @@
 
 import datetime
 import decimal
-import inspect
 import math
-import types
-import typing
 import uuid
 from collections.abc import Callable
-from functools import cache
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-# The keys are part of the file format. A class may move or be renamed only if its key and its fields stay.
-CLASSES = {
-    "Lists": "solvers.ragged",
-    "Network": "solvers.networks.network",
-    **dict.fromkeys(["TransitiveGraph", "ArrivalGraph"], "graphs.transitive"),
-    "WindowGraph": "graphs.window",
-    "GeneralGraph": "graphs.general",
-    **dict.fromkeys(["FlowCover", "WindowCover", "OrderCover"], "programs.covers"),
-    **dict.fromkeys(["Singletons", "Intervals", "Sets"], "programs.packings"),
-    **dict.fromkeys(["UpperBound", "DualBound"], "programs.upper"),
-    **dict.fromkeys(["IndependentSetBound", "SetPrices"], "programs.independent"),
-    "LowerBound": "programs.lower",
-    "MinimaxRegret": "programs.minimax",
-    "CoverNumber": "programs.cover_number",
-    "Basis": "programs.basis",
-    "RegretBounds": "regret.bracket",
-    "Adversary": "regret.adversaries",
-    "Combination": "forecasts.combination",
-    "Backtest": "forecasts.backtesting",
-    "Run": "learners.run",
-    **dict.fromkeys(["Hedge", "AdaHedge"], "learners.hedge"),
-    **dict.fromkeys(["OrderHedge", "RestartingHedge"], "learners.order"),
-    "FlowHedge": "learners.flow",
-    **dict.fromkeys(["PooledHedge", "GuardedHedge"], "learners.pooled"),
-    **dict.fromkeys(["VisibleHedge", "MinimaxLearner"], "learners.direct"),
-    **dict.fromkeys(["LiveHedge", "LivePlay"], "learners.live"),
-    **dict.fromkeys(["HedgeBase", "AdaHedgeBase", "FTRLBase", "Replay", "PairReplay", "Optimum"], "ksets"),
-}
+from fgraph.saving import schema
 
 # Labels and ids that are written as text: their type, and the two conversions.
 _TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
@@ -53,10 +21,7 @@ _TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
     "decimal": (decimal.Decimal, str, decimal.Decimal),
 }
 _COLLECTIONS = {"tuple": tuple, "list": list, "frozenset": frozenset}
-
-
-def is_saved_type(value: object) -> bool:
-    return type(value).__name__ in CLASSES and type(value) is _class(type(value).__name__)
+_PANDAS = ("timestamp", "period", "levels", "zoned", "index")
 
 
 def encode(value: Any, arrays: list[Any]) -> Any:
@@ -71,9 +36,8 @@ def encode(value: Any, arrays: list[Any]) -> Any:
     if kind is np.ndarray and value.dtype.kind in "biufmM":
         arrays.append(value)
         return {"array": len(arrays) - 1}
-    if is_saved_type(value):
-        state = value.snapshot() if hasattr(kind, "restore") else {name: getattr(value, name) for name in _fields(kind)}
-        return {kind.__name__: {name: encode(part, arrays) for name, part in state.items()}}
+    if ours := schema.kind_of(value):
+        return {ours.tag: {name: encode(part, arrays) for name, part in ours.fields_of(value).items()}}
     if kind.__module__.startswith("pandas") and (tree := _encode_pandas(value, arrays)) is not None:
         return tree
     if kind is range:
@@ -109,31 +73,7 @@ def decode(tree: Any, array: Callable[[int], Any]) -> Any:
     if kind in _TEXT:
         return _TEXT[kind][2](content)
     state = {name: decode(part, array) for name, part in content.items()}
-    if kind not in CLASSES:
-        return _decode_pandas(kind, **state)
-    build = getattr(_class(kind), "restore", _class(kind))
-    hints = typing.get_type_hints(build)
-    for name, part in state.items():
-        if not _fits(part, hints[name]):
-            raise TypeError(f"the {name} of a {kind} cannot be a {type(part).__name__}")
-    return build(**state)
-
-
-@cache
-def _class(name: str) -> Any:
-    return getattr(import_module(f"fgraph.{CLASSES[name]}"), name)
-
-
-def _fields(kind: Any) -> list[str]:
-    return list(inspect.signature(kind).parameters)
-
-
-def _fits(value: Any, hint: Any) -> bool:
-    origin = typing.get_origin(hint)
-    if origin in (typing.Union, types.UnionType):
-        return any(_fits(value, option) for option in typing.get_args(hint))
-    expected = (int, float) if hint is float else origin or hint
-    return hint is Any or not isinstance(expected, type | tuple) or isinstance(value, expected)
+    return _decode_pandas(kind, **state) if kind in _PANDAS else schema.build(kind, state)
 
 
 def _encode_pandas(value: Any, arrays: list[Any]) -> Any:
