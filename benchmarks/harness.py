@@ -1,15 +1,24 @@
-"""What the benchmarks share: the clock, the table, and the option that names a folder of real data."""
+"""What the benchmarks share: the clock, the table, the released code, and the option for a folder of real data."""
 
 import argparse
 import gc
+import io
 import math
 import os
+import subprocess
+import sys
+import tarfile
+import tempfile
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 os.environ["FGRAPH_PROGRESS"] = "0"
+
+ROOT = Path(__file__).resolve().parents[1]
+RELEASE = "5d26405"  # version 0.1.0
 
 
 def timed(work: Callable[[], Any], budget: float = 1.0, repeats: int = 7) -> tuple[float, Any]:
@@ -25,6 +34,40 @@ def timed(work: Callable[[], Any], budget: float = 1.0, repeats: int = 7) -> tup
         if spent > budget:
             break
     return best, result
+
+
+def current(code: str, timeout: float | None = None, **environment: str) -> str:
+    """What `code` prints in a new process that imports this checkout's fgraph. It may import the benchmarks too."""
+    return _printed(ROOT, code, timeout, environment)
+
+
+def released(code: str, timeout: float | None = None, **environment: str) -> str | None:
+    """As `current`, on the released commit; None if that cannot be had."""
+    tree = _released_tree()
+    return None if tree is None else _printed(tree, code, timeout, environment)
+
+
+def _printed(tree: Path, code: str, timeout: float | None, environment: dict[str, str]) -> str:
+    settings = os.environ | {"PYTHONPATH": os.pathsep.join([str(tree), str(ROOT / "benchmarks")])} | environment
+    command = [sys.executable, "-P", "-c", code]
+    return subprocess.run(command, env=settings, timeout=timeout, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@cache
+def _released_tree() -> Path | None:
+    """FGRAPH_RELEASED, or the commit unpacked under build/, where its compiled code stays between runs."""
+    tree = Path(os.environ.get("FGRAPH_RELEASED", ROOT / "build" / RELEASE)).resolve()
+    if not (tree / "fgraph").is_dir():
+        try:
+            packed = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True).stdout
+        except (OSError, subprocess.CalledProcessError):
+            print(f"No git history with commit {RELEASE}; set FGRAPH_RELEASED to a copy of it.", file=sys.stderr)
+            return None
+        tree.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=tree.parent) as draft, tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+            archive.extractall(Path(draft, "tree"), filter="data")
+            Path(draft, "tree").rename(tree)
+    return tree
 
 
 def duration(seconds: float) -> str:
