@@ -1,7 +1,7 @@
 """What every feedback graph can answer, however it is stored."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -20,6 +20,8 @@ MAX_ROUNDS = 10_000_000
 MAX_EDGES = 50_000_000
 MAX_NETWORKX_EDGES = 5_000_000
 
+Labels = Any  # None, a range, a tuple of nodes, or the pandas index of an event log
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph(ABC):
@@ -28,7 +30,7 @@ class Graph(ABC):
     `labels[t]` is the user's name for round t, for a graph that came with names, and `index` is its inverse.
     """
 
-    labels: Sequence[Hashable] | None = field(default=None, kw_only=True)
+    labels: Labels = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if self.labels is not None and len(self.labels) != len(self):
@@ -87,6 +89,12 @@ class Graph(ABC):
         """Row t is the sum of `values` over the rounds that t sees."""
         return self.matrix() @ values
 
+    def visible_max(self, values: Floats) -> Floats:
+        """Entry t is the greatest of `values` over the rounds that t sees, or -inf if it sees none."""
+        lists, greatest = self.visible_lists(np.arange(len(self))), np.full(len(self), -np.inf)
+        np.maximum.at(greatest, lists.owners, values[lists.members])
+        return greatest
+
     def viewer_sum(self, values: Floats) -> Floats:
         """Row s is the sum of `values` over the rounds that see s."""
         viewers = np.flatnonzero(values)
@@ -102,21 +110,23 @@ class Graph(ABC):
 
     @cached_property
     def _numbers(self) -> dict[Hashable, int]:
-        return {label: t for t, label in enumerate(self.labels or range(len(self)))}
+        return {label: t for t, label in enumerate(range(len(self)) if self.labels is None else self.labels)}
 
     def index(self, label: Hashable) -> int:
         """The number of the round with this label."""
         if label not in self._numbers:
             raise ValueError(f"the graph has no round labelled {label!r}")
+        if len(self._numbers) < len(self) and list(self.labels).count(label) > 1:
+            raise ValueError(f"several rounds are labelled {label!r}")
         return self._numbers[label]
 
     def to_networkx(self) -> "nx.DiGraph":
-        """Every edge, with s -> t when t sees s, on the graph's labels if it has any."""
+        """Every edge, with s -> t when t sees s, on the graph's labels if it has distinct ones."""
         import networkx as nx
 
         lists = self.visible_lists(np.arange(len(self)))
         check_edge_count(len(lists.members), MAX_NETWORKX_EDGES)
-        name = (self.labels or range(len(self))).__getitem__
+        name = list(self._numbers if len(self._numbers) == len(self) else range(len(self))).__getitem__
         digraph = nx.DiGraph()
         digraph.add_nodes_from(map(name, range(len(self))))
         digraph.add_edges_from(zip(map(name, lists.members.tolist()), map(name, lists.owners.tolist()), strict=True))

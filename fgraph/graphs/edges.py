@@ -8,17 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import scipy
 
-from fgraph.graphs.base import Graph, check_edge_count, check_rounds
+from fgraph.graphs.base import Graph, Labels, check_edge_count, check_rounds
 from fgraph.graphs.general import GeneralGraph
 from fgraph.graphs.transitive import TransitiveGraph, arrival_graph, graph_of_network, graph_of_times
 from fgraph.graphs.window import WindowGraph
+from fgraph.inputs import as_pandas, floats, label_of, row_labels
 from fgraph.solvers.networks import dag
 from fgraph.solvers.ragged import Lists
 
 if TYPE_CHECKING:
     import networkx as nx
-
-Labels = Sequence[Hashable] | None
 
 
 def from_networkx(digraph: "nx.DiGraph") -> Graph:
@@ -102,7 +101,7 @@ def closure_of(parents: Lists, labels: Labels = None) -> TransitiveGraph:
     _refuse_self_loops(parents, labels)
     order, cycle = dag.topological_order(parents)
     if len(cycle):
-        names = [repr((labels or range(len(parents)))[t]) for t in [*cycle[:8].tolist(), int(cycle[0])]]
+        names = [label_of(labels, t) for t in [*cycle[:8].tolist(), int(cycle[0])]]
         if len(cycle) > 8:
             names.insert(-1, "...")
         raise ValueError(f"the graph has a cycle, {' -> '.join(names)}; from_networkx accepts cycles")
@@ -120,8 +119,7 @@ def window_graph(rounds: int, before: int, after: int, labels: Labels = None) ->
 def _refuse_self_loops(sees: Lists, labels: Labels) -> None:
     loops = sees.members[sees.members == sees.owners]
     if len(loops):
-        name = (labels or range(len(sees)))[int(loops[0])]
-        raise ValueError(f"round {name!r} has a self loop, but no round may see its own loss")
+        raise ValueError(f"round {label_of(labels, int(loops[0]))} has a self loop, but no round may see its own loss")
 
 
 def _predecessors(digraph: Any) -> Mapping[Hashable, Any]:
@@ -131,7 +129,10 @@ def _predecessors(digraph: Any) -> Mapping[Hashable, Any]:
         hint = "; use to_directed() if both ends of an edge see each other" if isinstance(digraph, nx.Graph) else ""
         raise TypeError(f"expected a directed networkx graph, not {type(digraph).__name__}{hint}")
     check_rounds(len(digraph))
-    return digraph._pred  # the public view wraps every row, which is several times slower
+    if isinstance(digraph._pred, dict):
+        return digraph._pred  # the public view wraps every row, which is several times slower
+    # A filtered view of a multigraph counts neighbours that it does not list.
+    return {node: [*digraph.predecessors(node)] for node in digraph}
 
 
 def _labelled_lists(sees: Mapping[Hashable, Any]) -> tuple[Lists, Sequence[Hashable]]:
@@ -151,10 +152,7 @@ def _labelled_lists(sees: Mapping[Hashable, Any]) -> tuple[Lists, Sequence[Hasha
 
 
 def _matrix_lists(matrix: Any, transpose: bool) -> tuple[Lists, Labels]:
-    labels = None
-    if hasattr(matrix, "columns") and set(matrix.index) == set(matrix.columns):
-        labels, matrix = tuple(matrix.index), matrix[matrix.index]
-    entries: Any = matrix if scipy.sparse.issparse(matrix) else np.asarray(matrix)
+    entries, labels = (matrix, None) if scipy.sparse.issparse(matrix) else _dense_entries(matrix)
     if entries.ndim != 2 or entries.shape[0] != entries.shape[1]:
         raise ValueError(f"the matrix must be square, and its shape is {entries.shape}")
     if entries.dtype.kind not in "biuf":
@@ -174,3 +172,26 @@ def _matrix_lists(matrix: Any, transpose: bool) -> tuple[Lists, Labels]:
             "for an additive mask of 0 and -inf, pass mask == 0"
         )
     return Lists.rows_of(rows), labels
+
+
+def _dense_entries(matrix: Any) -> tuple[Any, Labels]:
+    """A frame's rows and columns name the same rounds, or one of the two is not named."""
+    rows, frame, labels = row_labels(matrix), as_pandas(matrix), None
+    if hasattr(frame, "columns") and frame.shape[0] == frame.shape[1]:
+        columns, unnamed = list(frame.columns), list(range(len(frame)))
+        names = unnamed if rows is None else list(rows)
+        spelled = {str(column): column for column in columns}  # a header that was read from text is text
+        if set(names) == set(columns):
+            labels, frame = tuple(names), frame[names]
+        elif set(map(str, names)) == set(spelled):
+            labels, frame = tuple(names), frame[[spelled[str(name)] for name in names]]
+        elif unnamed not in (names, columns):
+            raise ValueError(
+                f"the matrix's rows and columns must name the same rounds, but the rows begin {names[:3]} and the "
+                f"columns {columns[:3]}"
+            )
+        if labels is not None and len(set(labels)) < len(labels):
+            raise ValueError("the matrix names a round twice")
+    if hasattr(frame, "columns") or np.ma.isMaskedArray(frame):
+        frame = floats(frame, "the matrix")
+    return np.asarray(frame), labels

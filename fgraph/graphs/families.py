@@ -11,6 +11,7 @@ from fgraph.graphs.base import Graph, check_edge_count, check_rounds
 from fgraph.graphs.edges import closure_of, recognise, window_graph
 from fgraph.graphs.general import check_general_rounds
 from fgraph.graphs.transitive import ArrivalGraph, TransitiveGraph, arrival_graph
+from fgraph.inputs import as_pandas, floats
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.ragged import Lists
 
@@ -128,17 +129,19 @@ def _whole_numbers(values: Any, name: str, minimum: int) -> Floats:
     """One number or a vector of them, each whole or infinite."""
     if hasattr(values, "__len__") and getattr(values, "ndim", 1) > 0:
         check_rounds(max(len(values), 1))
-    numbers = np.asarray(values)
-    if numbers.dtype.kind not in "iuf":
-        hint = "; write inf for a loss that never comes" * (name == "delay")
-        raise TypeError(f"a {name} must be a number or a list of numbers, not {numbers.dtype.name} values{hint}")
+    values = as_pandas(values)
+    if np.asarray(values).dtype.kind == "b":
+        raise TypeError(f"a {name} must be a number or a list of numbers, not true or false")
+    numbers = floats(values, f"the {name}")
     if numbers.ndim > 1:
         raise ValueError(f"give one {name} or a list of them, not an array of shape {numbers.shape}")
-    numbers = numbers.astype(float)
     wrong = ~((numbers >= minimum) & (numbers == np.floor(numbers)))
     if wrong.any():
         place = f" at position {wrong.argmax()}" if numbers.ndim else ""
         value = numbers.flat[wrong.argmax()]
-        problem = "NaN" if np.isnan(value) else "negative" if value < 0 else "fractional" if value else "zero"
-        raise ValueError(f"the {name}{place} is {problem} ({value:g}); it must be a whole number >= {minimum}")
+        problem = (
+            "missing or NaN" if np.isnan(value) else "negative" if value < 0 else "fractional" if value else "zero"
+        )
+        hint = ", or inf for a loss that never comes" * (name == "delay")
+        raise ValueError(f"the {name}{place} is {problem} ({value:g}); it must be a whole number >= {minimum}{hint}")
     return numbers

@@ -1,14 +1,13 @@
 """Transitive graphs, stored as networks, and arrival graphs, whose network is a timeline."""
 
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fgraph.graphs.base import MAX_EDGES, Graph, check_edge_count, too_many_edges
-from fgraph.solvers.kernel import Bools, Floats, Ints
+from fgraph.graphs.base import MAX_EDGES, Graph, Labels, check_edge_count, too_many_edges
+from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.networks.spans import Spans
 from fgraph.solvers.ragged import Lists, sums_by
@@ -55,6 +54,11 @@ class TransitiveGraph(Graph):
 
     def viewer_sum(self, values: Floats) -> Floats:
         return super().viewer_sum(values) if self.spans is None else self.spans.spread(self.starts, values)
+
+    def visible_max(self, values: Floats) -> Floats:
+        network, greatest = self.network, np.full(self.network.nodes, -np.inf)
+        _carry_greatest(network.leaving.members, network.tail, network.head, np.array(values, float), greatest)
+        return greatest[self.starts]
 
     def visible_lists(self, rounds: Ints) -> Lists:
         # A round's depth is a lower bound on what it sees, so most oversized requests end here.
@@ -127,7 +131,7 @@ class ArrivalGraph(TransitiveGraph):
         return np.cumsum(starting[::-1])[::-1][self.ends]
 
 
-def arrival_graph(turn: Ints, first_viewer: Ints, labels: Sequence[Hashable] | None = None) -> ArrivalGraph:
+def arrival_graph(turn: Ints, first_viewer: Ints, labels: Labels = None) -> ArrivalGraph:
     """Round t is played at turn[t] in 0..T-1, and is seen from turn first_viewer[t] on (T: never)."""
     opens_node = np.zeros(len(turn) + 1, np.int32)
     opens_node[first_viewer] = 1
@@ -137,15 +141,22 @@ def arrival_graph(turn: Ints, first_viewer: Ints, labels: Sequence[Hashable] | N
     return ArrivalGraph(Network(tail, head, len(turn), len(chain) + 1), labels=labels)
 
 
-def graph_of_times(start: Any, end: Any, labels: Sequence[Hashable] | None = None) -> ArrivalGraph:
+def graph_of_times(start: Any, end: Any, labels: Labels = None) -> ArrivalGraph:
     """The graph in which t sees s when end[s] <= start[t], given that every end is after its start."""
     started = np.sort(start)
     return arrival_graph(np.searchsorted(started, start), np.searchsorted(started, end), labels)
 
 
-def graph_of_network(network: Network, labels: Sequence[Hashable] | None = None) -> TransitiveGraph:
+def graph_of_network(network: Network, labels: Labels = None) -> TransitiveGraph:
     """An arrival graph if the network's nodes form one chain, and a plain transitive graph otherwise."""
     steps = network.tail[network.head == network.tail + 1]
     if np.bincount(steps, minlength=network.nodes - 1).all():
         return graph_of_times(network.tail[: network.rounds], network.head[: network.rounds], labels)
     return TransitiveGraph(network, labels=labels)
+
+
+@kernel
+def _carry_greatest(arcs: Ints, tail: Ints, head: Ints, values: Floats, greatest: Floats) -> None:
+    for arc in arcs:
+        own = values[arc] if arc < len(values) else -np.inf
+        greatest[head[arc]] = max(greatest[head[arc]], greatest[tail[arc]], own)

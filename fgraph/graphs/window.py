@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 
 from fgraph._checks import whole_number
 from fgraph.graphs.base import Graph, check_edge_count, check_rounds
@@ -61,11 +62,22 @@ class WindowGraph(Graph):
     def visible_sum(self, values: Floats) -> Floats:
         return neighbour_sums(values, self.before, self.after)
 
+    def visible_max(self, values: Floats) -> Floats:
+        return np.maximum(_greatest_before(values, self.before), _greatest_before(values[::-1], self.after)[::-1])
+
     def viewer_sum(self, values: Floats) -> Floats:
         return neighbour_sums(values, self.after, self.before)
 
     def structure(self) -> tuple[Any, ...]:
         return self.rounds, self.before, self.after
+
+
+def _greatest_before(values: Floats, width: int) -> Floats:
+    greatest = np.full(len(values), -np.inf)
+    if width:
+        ending = scipy.ndimage.maximum_filter1d(values, width, mode="nearest", origin=(width - 1) // 2)
+        greatest[1:] = ending[:-1]
+    return greatest
 
 
 @kernel

@@ -142,7 +142,7 @@ def test_labels_are_kept():
         (lambda: fg.delayed(3, [0, 1.5, 0]), ValueError, "position 1 is fractional"),
         (lambda: fg.delayed(3, [0, np.nan, 0]), ValueError, "NaN"),
         (lambda: fg.delayed(3, [0, 1]), ValueError, "2 delays were given for 3 rounds"),
-        (lambda: fg.delayed(3, "1"), TypeError, "must be a number"),
+        (lambda: fg.delayed(3, "1"), TypeError, "must hold real numbers"),
         (lambda: fg.delayed(0, 1), ValueError, "at least 1"),
         (lambda: fg.batched(5, [2, 2]), ValueError, "add up to 4"),
         (lambda: fg.batched(5, 0), ValueError, "zero"),
@@ -162,3 +162,22 @@ def test_labels_are_kept():
 def test_bad_input_names_its_cause(build, error, cause):
     with pytest.raises(error, match=cause):
         build()
+
+
+def test_a_masked_delay_is_named():
+    with pytest.raises(ValueError, match="position 1 is missing"):
+        fg.delayed(3, np.ma.array([0, 0, 0], mask=[0, 1, 0]))
+
+
+def test_a_frame_of_edges_names_the_same_rounds_on_both_axes():
+    edges = [[0, 1], [0, 0]]
+    with pytest.raises(ValueError, match="must name the same rounds"):
+        fg.from_adjacency(pd.DataFrame(edges, list("ab"), list("cd")))
+    with pytest.raises(ValueError, match="holds nan"):
+        fg.from_adjacency(np.ma.array(edges, mask=edges))
+    assert list(fg.from_adjacency(pd.DataFrame([[1, 0], [0, 0]], [5, 6], ["6", "5"])).to_networkx().edges) == [(5, 6)]
+
+
+def test_a_view_of_a_multigraph():
+    view = nx.MultiDiGraph([(0, 1), (0, 1), (1, 2), (0, 2)]).edge_subgraph([(0, 1, 1), (1, 2, 0)])
+    assert sorted(fg.from_networkx(view).to_networkx().edges) == [(0, 1), (1, 2)]

@@ -2,6 +2,8 @@ import datetime as dt
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -42,6 +44,8 @@ def boxed(series, convert):
         (boxed(moments(START), pd.Timestamp.to_pydatetime), boxed(moments(END), pd.Timestamp.isoformat)),
         (boxed(START, lambda d: dt.date(2024, 1, 1 + d)), boxed(END, lambda d: dt.date(2024, 1, 1 + int(d)))),
         (pd.to_timedelta(START, "s"), pd.to_timedelta(END, "s")),
+        (pl.from_pandas(moments(START)), pa.array(moments(END))),
+        (moments(START).dt.to_period("h"), moments(END).dt.to_period("h")),
         (START + 2**62, boxed(END, lambda each: int(each) + 2**62)),
     ],
 )
@@ -74,3 +78,30 @@ def test_no_end_at_all():
 def test_bad_logs_name_their_cause(start, end, cause):
     with pytest.raises(ValueError, match=cause):
         fg.from_events(start, end)
+
+
+@pytest.mark.parametrize("library", [pl.Series, pa.array])
+def test_a_zone_on_one_column_is_named_in_every_library(library):
+    zoned, naive = library([dt.datetime(2024, 1, 1, tzinfo=dt.UTC)]), library([dt.datetime(2024, 1, 2)])
+    with pytest.raises(ValueError, match="start holds datetimes with a time zone and end holds datetimes without"):
+        fg.from_events(zoned, naive)
+
+
+def test_a_masked_end_never_comes():
+    graph = fg.from_events([0, 5, 9], np.ma.array([1, 6, 10], mask=[1, 0, 0]))
+    assert [graph.visible(t).tolist() for t in range(3)] == [[], [], [1]]
+
+
+@pytest.mark.parametrize(("library", "never"), [(list, np.inf), (pl.Series, None), (pa.array, None)])
+def test_nanoseconds_are_not_rounded(library, never):
+    now = 1_700_000_000_000_000_000
+    graph = fg.from_events(library([now, now + 10, now + 21]), library([now + 20, never, never]))
+    assert [graph.visible(t).tolist() for t in range(3)] == [[], [], [0]]
+
+
+def test_a_log_keeps_its_index():
+    log = pd.DataFrame({"start": [0, 2, 4], "end": [1, 3, 5]}, list("aba"))
+    graph = fg.from_events(log.start, log.end)
+    assert (list(graph.labels), graph.index("b"), list(graph.to_networkx())) == (list("aba"), 1, [0, 1, 2])
+    with pytest.raises(ValueError, match="several rounds"):
+        graph.index("a")

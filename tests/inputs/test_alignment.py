@@ -1,0 +1,128 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from reference import graphs, sees
+
+import fgraph as fg
+from fgraph.inputs import round_column, round_table, vector
+
+DAYS = pd.date_range("2024-01-01", periods=4)
+NUMBERED = fg.from_networkx(nx.path_graph(4, nx.DiGraph))
+
+
+def rows_played(graph, index):
+    return round_table(graph, pd.DataFrame({"row": range(len(graph))}, index), "losses").values[:, 0].tolist()
+
+
+def log_graph(index):
+    log = pd.DataFrame({"start": [0, 2, 4, 6], "end": [1, 3, 5, 7]}, index)
+    return fg.from_events(log.start, log.end)
+
+
+SPELLINGS = [
+    lambda days: days,
+    lambda days: days.tz_localize("Asia/Tokyo"),
+    lambda days: days.to_period("D"),
+    lambda days: days - DAYS[0],
+    lambda days: pd.Index(days.date),
+    lambda days: days.strftime("%Y-%m-%d"),
+    lambda days: pd.CategoricalIndex(days),
+    lambda days: days.astype("timestamp[us][pyarrow]"),
+    lambda days: pd.MultiIndex.from_arrays([list("abcd"), days]),
+]
+
+
+@pytest.mark.parametrize("spell", SPELLINGS)
+def test_a_round_never_sees_its_own_time_or_a_later_one(spell):
+    for graph in (fg.delayed(4, 0), NUMBERED, log_graph(None)):
+        assert rows_played(graph, spell(DAYS)) == [0, 1, 2, 3]
+        with pytest.raises(ValueError, match="runs backwards, so round 1"):
+            rows_played(graph, spell(DAYS[::-1]))
+        with pytest.raises(ValueError, match="repeats, so round 1"):
+            rows_played(graph, spell(DAYS[[0, 0, 1, 1]]))
+    assert rows_played(fg.batched(4, 2), spell(DAYS[[0, 0, 1, 1]])) == [0, 1, 2, 3]
+    assert rows_played(fg.from_events(DAYS[::-1], DAYS[::-1]), spell(DAYS[::-1])) == [0, 1, 2, 3]
+    assert rows_played(log_graph(spell(DAYS[[0, 0, 1, 1]])), spell(DAYS[[0, 0, 1, 1]])) == [0, 1, 2, 3]
+
+
+@given(graphs(), st.data())
+def test_times_are_refused_exactly_when_an_edge_would_leak(graph, data):
+    days = np.array(data.draw(st.lists(st.integers(0, 6), min_size=len(graph), max_size=len(graph))))
+    index = pd.to_datetime(days, unit="D")
+    if (sees(graph) & (days >= days[:, None])).any() and (np.diff(days) <= 0).any():
+        with pytest.raises(ValueError, match="time index"):
+            rows_played(graph, index)
+    else:
+        assert rows_played(graph, index) == list(range(len(graph)))
+
+
+@pytest.mark.parametrize("labels", [pd.RangeIndex(4), pd.Index([7, 3, 9, 5]), pd.Index(list("wxyz")), DAYS])
+def test_shuffled_rows_are_matched_to_their_log(labels):
+    assert rows_played(log_graph(labels), labels[[2, 0, 3, 1]]) == [1, 3, 0, 2]
+
+
+@pytest.mark.parametrize("index", [None, DAYS, list("abcd")])
+def test_labels_of_another_sort_go_by_position(index):
+    assert rows_played(log_graph([7, 3, 9, 5]), index) == rows_played(log_graph(None), index) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("graph", "index", "cause"),
+    [
+        (NUMBERED, [3, 2, 1, 1], "no row labelled 0"),
+        (NUMBERED, list("3210"), "no row labelled 0"),
+        (log_graph([7, 3, 9, 5]), [7, 3, 9, 6], "no row labelled 5"),
+        (log_graph([7, 3, 9, 5]), list("3579"), "no row labelled 7"),
+        (log_graph(DAYS), DAYS.tz_localize("UTC"), "no row labelled 2024"),
+        (log_graph(list("aabb")), list("abab"), "in their order"),
+        (log_graph([1, 0, 3, 2]), None, "by number or by position"),
+    ],
+)
+def test_labels_that_contradict_the_graph_are_refused(graph, index, cause):
+    with pytest.raises(ValueError, match=cause):
+        rows_played(graph, index)
+
+
+def test_a_column_follows_the_table_beside_it():
+    graph, frame = log_graph(list("wxyz")), pd.DataFrame({"a": 0}, list("zyxw"))
+    for column in ([3, 2, 1, 0], pl.Series([3, 2, 1, 0]), pd.Series([1, 0, 2, 3], list("xwyz"))):
+        assert round_column(graph, column, "outcomes", frame).tolist() == [0, 1, 2, 3]
+    with pytest.raises(ValueError, match="different indexes"):
+        round_column(graph, pd.Series(range(4)), "outcomes", frame)
+    with pytest.raises(ValueError, match="runs backwards"):
+        round_column(fg.delayed(4, 0), pd.Series(range(4), DAYS[::-1]), "outcomes", np.zeros((4, 2)))
+
+
+@pytest.mark.parametrize(
+    ("data", "keys"),
+    [
+        (pd.Series({2: 7, 1: 6, 0: 5}), 3),
+        ({2: 7, 1: 6, 0: 5}, 3),
+        (pd.Series({"z": 5, "y": 6, "x": 7}), 3),
+        (pd.Series({"c": 7, "a": 5, "b": 6}), tuple("abc")),
+        (pd.Series([5, 6, 7]), tuple("abc")),
+        (pd.Series([6, 7, 5]), (2, 0, 1)),
+        (pl.Series([5, 6, 7]), tuple("abc")),
+    ],
+)
+def test_a_vector_is_matched_to_its_keys(data, keys):
+    assert vector(data, "the loss", keys).tolist() == [5, 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("data", "keys"),
+    [
+        (pd.Series([5, 6, 7], [2, 1, 1]), 3),
+        (pd.Series([5, 6, 7], list("210")), 3),
+        ({"a": 5, "b": 6, "c": 7}, 3),
+        (pd.Series([5, 6, 7], list("abd")), tuple("abc")),
+        (pd.Series([5, 6, 7]), (1, 2, 3)),
+    ],
+)
+def test_a_vector_with_other_keys_is_refused(data, keys):
+    with pytest.raises(ValueError, match="but the actions are"):
+        vector(data, "the loss", keys)
