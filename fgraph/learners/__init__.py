@@ -1,13 +1,14 @@
 """Learners that play on a feedback graph."""
 
-from fgraph.learners.base import BaseLearner
 from fgraph.learners.direct import MinimaxLearner, VisibleHedge
 from fgraph.learners.flow import FlowHedge
-from fgraph.learners.hedge import AdaHedge, Hedge
 from fgraph.learners.learner import Learner
 from fgraph.learners.live import LiveHedge, LivePlay
 from fgraph.learners.order import OrderHedge, RestartingHedge
 from fgraph.learners.pooled import GuardedHedge, PooledHedge
+from fgraph.learners.rules.base import BaseLearner, Rule, Steps
+from fgraph.learners.rules.course import Schedule
+from fgraph.learners.rules.hedge import AdaHedge, Hedge
 from fgraph.learners.run import play, worst_regret
 
 __all__ = [
@@ -23,6 +24,9 @@ __all__ = [
     "OrderHedge",
     "PooledHedge",
     "RestartingHedge",
+    "Rule",
+    "Schedule",
+    "Steps",
     "VisibleHedge",
     "play",
     "worst_regret",

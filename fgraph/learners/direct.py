@@ -8,7 +8,7 @@ import numpy as np
 
 from fgraph._checks import real_number
 from fgraph.graphs.base import Graph
-from fgraph.learners.learner import Learner, Replay, Stepper
+from fgraph.learners.learner import Learner, Played, Stepper
 from fgraph.programs.minimax import MinimaxRegret, minimax_regret
 from fgraph.solvers.kernel import Floats
 
@@ -21,9 +21,9 @@ class DirectLearner(Learner):
     def stepper(self, graph: Graph, actions: int) -> Stepper:
         return _DirectStepper(self, graph, actions)
 
-    def replay(self, graph: Graph, losses: Floats) -> Replay:
+    def replay(self, graph: Graph, losses: Floats) -> Played:
         plays = np.array([self.respond(t, losses[graph.visible(t)]) for t in range(len(graph))])
-        return Replay(plays, self._covered(self.guarantee(graph, losses.shape[1]), losses))
+        return Played(plays, self._covered(self.guarantee(graph, losses.shape[1]), losses))
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class VisibleHedge(DirectLearner):
     def respond(self, t: int, visible: Floats) -> Floats:
         return self._weigh(visible.sum(axis=0))
 
-    def replay(self, graph: Graph, losses: Floats) -> Replay:
-        return Replay(self._weigh(graph.visible_sum(losses)), None)
+    def replay(self, graph: Graph, losses: Floats) -> Played:
+        return Played(self._weigh(graph.visible_sum(losses)), None)
 
     def _weigh(self, totals: Floats) -> Floats:
         behind = totals - totals.min(axis=-1, keepdims=True)

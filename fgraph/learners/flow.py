@@ -1,45 +1,23 @@
 """FlowHedge: one base learner per node of the network, in place of one per order."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from fgraph._checks import real_number
+from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
-from fgraph.learners.base import BaseLearner
-from fgraph.learners.hedge import Hedge, is_compiled
-from fgraph.learners.learner import BuiltOnBase, Replay, Stepper
-from fgraph.learners.stream import stream
+from fgraph.learners.learner import BuiltOnBase, Plan, Runner, Stepper
+from fgraph.learners.rules.base import BaseLearner, specialised
+from fgraph.learners.rules.hedge import Hedge
 from fgraph.programs.covers import FlowCover, cover_value
 from fgraph.programs.upper import upper_bound
-from fgraph.solvers import exponential
-from fgraph.solvers.kernel import Floats
-from fgraph.solvers.networks.network import Network
-
-
-class FlowPlan(NamedTuple):
-    """`shares` is each arc's part of the flow into its head, and `mu` each round's weight 1 / (f U)."""
-
-    network: Network
-    shares: Floats
-    mu: Floats
-    value: float
-
-    def replay(self, base: Hedge, losses: Floats, plays: Floats, start: int = 0) -> None:
-        leaving, rate = self.network.leaving, base.fixed_rate(losses.shape[1])
-        exponential.replay_flow(
-            leaving.members,
-            leaving.offsets,
-            self.network.head,
-            self.shares,
-            self.mu,
-            start,
-            rate,
-            losses,
-            plays,
-        )
+from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.softmax import add_scaled, assign
 
 
 @dataclass(frozen=True)
@@ -67,63 +45,83 @@ class FlowHedge(BuiltOnBase):
 
     def prepare(self, graph: Graph) -> "FlowHedge":
         if not graph.is_transitive:
-            raise ValueError(f"{type(self).__name__} needs a transitive graph, and this one is not; use OrderHedge")
+            instead = Option("learner", "OrderHedge()")
+            raise OptionError(f"{type(self).__name__} needs a transitive graph, and this one is not; use ", instead)
         if self.cover is not None:
             return self
         cover = upper_bound(graph, tol=self.tol).cover
         assert isinstance(cover, FlowCover)
         return replace(self, cover=cover)
 
-    def plan(self, graph: Graph) -> FlowPlan:
+    def plan(self, graph: Graph) -> "FlowPlan":
         cover = self.prepare(graph).cover
         assert cover is not None and isinstance(graph, TransitiveGraph)
-        coverage, network = cover.coverage(graph), graph.network
-        flow, value = np.maximum(cover.flow, 1e-200), cover_value(coverage)
-        return FlowPlan(network, flow / np.bincount(network.head, flow)[network.head], 1 / (coverage * value), value)
-
-    def guarantee(self, graph: Graph, actions: int) -> float:
-        return self._bound(graph, self.plan(graph), actions)
-
-    def _bound(self, graph: Graph, plan: FlowPlan, actions: int) -> float:
-        return plan.value * self.base.guarantee(actions)
-
-    def stepper(self, graph: Graph, actions: int) -> Stepper:
-        return FlowStepper(self.plan(graph), self.base, actions)
-
-    def replay(self, graph: Graph, losses: Floats) -> Replay:
-        plays, plan = np.empty(losses.shape), self.plan(graph)
-        if is_compiled(self.base):
-            assert isinstance(self.base, Hedge)
-            plan.replay(self.base, losses, plays)
-        else:
-            for t, play in stream(graph, self, losses.shape[1], losses.__getitem__):
-                plays[t] = play
-        return Replay(plays, self._covered(self._bound(graph, plan, losses.shape[1]), losses))
+        return FlowPlan(graph, cover)
 
 
-class FlowStepper(Stepper):
+class FlowPlan(Plan):
+    """`shares` is each arc's part of the flow into its head, and round t's weight is 1 / (f_t U)."""
+
+    def __init__(self, graph: TransitiveGraph, cover: FlowCover) -> None:
+        coverage, self._flow = cover.coverage(graph), np.maximum(cover.flow, 1e-200)
+        self.network, self.value = graph.network, cover_value(coverage)
+        self.shares = self._flow / np.bincount(self.network.head, self._flow)[self.network.head]
+        self.weights = 1 / (coverage * self.value)
+
+    @cached_property
+    def masses(self) -> Floats:
+        return self.value * self.network.unit_flow(self._flow)
+
+    def replay(self, base: BaseLearner, places: Floats, losses: Floats, plays: Floats, start: int = 0) -> None:
+        """Play the rounds at the nodes from `start` on, and pass over the earlier ones."""
+        predict, update, settings = base.steps(losses.shape[1])
+        leaving, first = self.network.leaving, base.start(losses.shape[1])
+        states = np.zeros((self.network.nodes, len(first)))
+        states[0] = first
+        arcs = leaving.members, leaving.offsets, self.network.head, self.shares, self.weights, places
+        specialised(_along_flow, predict, update)(settings, *arcs, start, states, losses, plays)
+
+    def stepper(self, base: BaseLearner, actions: int, places: Floats) -> Stepper:
+        return _FlowStepper(self, Runner(base, actions, self.weights, places))
+
+
+def _along_flow(predict: Callable[..., float], update: Callable[..., Any]) -> Callable[..., None]:
+    def replay(settings: Any, arcs: Ints, first: Ints, head: Ints, shares: Floats, weights: Floats, places: Floats,
+               start: int, states: Floats, losses: Floats, plays: Floats) -> None:  # fmt: skip
+        play, spare, carried = np.empty(plays.shape[1]), np.empty(plays.shape[1]), np.empty(states.shape[1])
+        for node in range(len(first) - 2):
+            note = np.nan
+            for arc in arcs[first[node] : first[node + 1]]:
+                assign(carried, states[node])
+                if arc < len(weights) and node >= start:
+                    if len(places) or np.isnan(note):
+                        note = predict(settings, carried, weights[arc], places[arc] if len(places) else 0.0, play)
+                    assign(plays[arc], play)
+                    assign(spare, play)
+                    update(settings, carried, weights[arc], losses[arc], spare, note)
+                add_scaled(states[head[arc]], shares[arc], carried)
+
+    return replay
+
+
+class _FlowStepper(Stepper):
     """Holds a state for each arc that has left a reached node and has not yet been merged into its head."""
 
-    def __init__(self, plan: FlowPlan, base: BaseLearner, actions: int) -> None:
-        self._plan, self._base, self._start = plan, base, base.start(actions)
+    def __init__(self, plan: FlowPlan, runner: Runner) -> None:
+        self._plan, self._runner = plan, runner
         self._carried: dict[int, Floats] = {}
-        self._latest: tuple[Floats, Floats] | None = None
 
     def reach(self, node: int) -> None:
-        network, shares = self._plan.network, self._plan.shares
-        state = np.zeros_like(self._start) if node else self._start
+        network, shares, start = self._plan.network, self._plan.shares, self._runner.start
+        state = np.zeros_like(start) if node else start
         for arc in network.entering[node].tolist():
-            state += shares[arc] * self._carried.pop(arc, self._start)
+            state += shares[arc] * self._carried.pop(arc, start)
         self._carried.update(dict.fromkeys(network.leaving[node].tolist(), state))
 
     def predict(self, t: int) -> Floats:
-        state = self._carried[t]
-        if self._latest is None or self._latest[0] is not state:
-            self._latest = state, self._base.predict(state)
-        return self._latest[1].copy()
+        return self._runner.predict(t, self._carried[t])
 
     def observe(self, t: int, loss: Floats) -> None:
-        state = self._carried.pop(t)
+        state = self._runner.updated(t, self._carried.pop(t), loss)
         if self._plan.network.head[t] < self._plan.network.nodes - 1:
-            self._carried[t] = state = state.copy()
-            self._base.update(state, self._plan.mu[t] * loss)
+            self._carried[t] = state

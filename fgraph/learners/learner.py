@@ -3,13 +3,16 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+import numpy as np
+
 from fgraph.graphs.base import Graph
-from fgraph.learners.base import BaseLearner
-from fgraph.solvers.exponential import widest_spread
+from fgraph.learners.rules.base import BaseLearner
+from fgraph.learners.rules.course import Course
 from fgraph.solvers.kernel import Floats
+from fgraph.solvers.softmax import widest_spread
 
 
-class Replay(NamedTuple):
+class Played(NamedTuple):
     """`guarantee` is in the units of the losses given. `switched_at` is the first round after a guard tripped."""
 
     plays: Floats
@@ -57,7 +60,7 @@ class Learner(ABC):
     def stepper(self, graph: Graph, actions: int) -> Stepper: ...
 
     @abstractmethod
-    def replay(self, graph: Graph, losses: Floats) -> Replay:
+    def replay(self, graph: Graph, losses: Floats) -> Played:
         """Play a whole table of losses."""
 
     def __str__(self) -> str:
@@ -71,10 +74,56 @@ class Learner(ABC):
         return guarantee * widest_spread(losses)
 
 
+class Runner:
+    """A rule's steps along a course, one call at a time."""
+
+    def __init__(self, base: BaseLearner, actions: int, weights: Floats, places: Floats) -> None:
+        self.start, self._steps, self._actions = base.start(actions), base.steps(actions), actions
+        self._weights, self._places = weights, places
+        self._played: dict[int, tuple[Floats, float]] = {}
+
+    def predict(self, step: int, state: Floats) -> Floats:
+        play, place = np.empty(self._actions), self._places[step] if len(self._places) else 0.0
+        self._played[step] = play, self._steps.predict(self._steps.settings, state, self._weights[step], place, play)
+        return play.copy()
+
+    def updated(self, step: int, state: Floats, loss: Floats) -> Floats:
+        state = state.copy()
+        self._steps.update(self._steps.settings, state, self._weights[step], loss, *self._played.pop(step))
+        return state
+
+
+class Plan(Course, ABC):
+    """A course on a graph, along which any rule can be run."""
+
+    @abstractmethod
+    def replay(self, base: BaseLearner, places: Floats, losses: Floats, plays: Floats) -> None:
+        """Fill `plays`, which starts at zero."""
+
+    @abstractmethod
+    def stepper(self, base: BaseLearner, actions: int, places: Floats) -> Stepper: ...
+
+
 class BuiltOnBase(Learner):
     """A learner that runs many copies of `base`, and has its properties."""
 
     base: BaseLearner
+
+    @abstractmethod
+    def plan(self, graph: Graph) -> Plan: ...
+
+    def guarantee(self, graph: Graph, actions: int) -> float:
+        return self.base.schedule(self.plan(graph), actions).guarantee
+
+    def stepper(self, graph: Graph, actions: int) -> Stepper:
+        plan = self.plan(graph)
+        return plan.stepper(self.base, actions, self.base.schedule(plan, actions).places)
+
+    def replay(self, graph: Graph, losses: Floats) -> Played:
+        plan, plays = self.plan(graph), np.zeros(losses.shape)
+        guarantee, places = self.base.schedule(plan, losses.shape[1])
+        plan.replay(self.base, places, losses, plays)
+        return Played(plays, self._covered(guarantee, losses))
 
     def __post_init__(self) -> None:
         if not isinstance(self.base, BaseLearner):

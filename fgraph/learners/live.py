@@ -9,10 +9,9 @@ from numpy.typing import ArrayLike
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.learners.learner import Learner
 from fgraph.learners.losses import LossRange, Scale, action_count, check_actions
-from fgraph.learners.pooled import Pool, PooledHedge
+from fgraph.learners.pooled import DELTA, REGRET, Pool, PooledHedge, pool
 from fgraph.learners.run import chosen_learner
 from fgraph.learners.stream import Gate
-from fgraph.solvers import exponential
 from fgraph.solvers.kernel import Floats
 
 
@@ -48,7 +47,7 @@ class LiveHedge:
     def observe(self, id: Hashable, loss: ArrayLike) -> None:
         """Report every action's loss in a pending round."""
         played, vector = self._played(id), self._scale.vector(loss, self.actions)
-        exponential.pool(*self._pool, vector, played)
+        pool(*self._pool, vector, played)
         del self._pending[id]
 
     def drop(self, *ids: Hashable) -> None:
@@ -76,11 +75,11 @@ class LiveHedge:
     @property
     def regret(self) -> float:
         """Regret on the observed rounds."""
-        return float(self._pool.scalars[exponential.REGRET])
+        return float(self._pool.scalars[REGRET])
 
     @property
     def guarantee(self) -> float:
-        return 2 * float(self._pool.scalars[exponential.DELTA])
+        return 2 * float(self._pool.scalars[DELTA])
 
     def __repr__(self) -> str:
         return (

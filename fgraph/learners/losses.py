@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fgraph._checks import real_number, whole_number
+from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.learners.learner import Learner
 from fgraph.solvers.kernel import Floats, kernel
@@ -19,7 +20,7 @@ LARGEST = 1e100  # sums and squares of such losses cannot overflow
 LossRange = tuple[float, float] | None
 
 
-class Table(NamedTuple):
+class RoundTable(NamedTuple):
     """A float matrix with a row per round, in the graph's order, and the user's names for rows and columns."""
 
     values: Floats
@@ -42,7 +43,8 @@ class Scale:
     def of(loss_range: LossRange, learner: Learner) -> "Scale":
         if loss_range is None:
             if not learner.scale_free:
-                raise ValueError(f"{learner} is tuned to a known range: pass loss_range, or use AdaHedge() as a base")
+                advice = Option("loss_range"), ", or choose a ", Option("learner"), " that is built on AdaHedge"
+                raise OptionError(f"{learner} is tuned to a known range: give ", *advice)
             return Scale(-LARGEST, LARGEST, False)
         if not isinstance(loss_range, tuple | list | np.ndarray) or len(loss_range) != 2:
             raise TypeError(f"loss_range must be (low, high) or None, not {loss_range!r}")
@@ -62,7 +64,7 @@ class Scale:
     def unit(self, losses: Floats) -> Floats:
         return losses if self.loss_range in (None, (0, 1)) else (losses - self.low) / self.width
 
-    def check(self, table: Table) -> None:
+    def check(self, table: RoundTable) -> None:
         if (cell := _first_outside(table.values.reshape(-1), self.low, self.high)) >= 0:
             self._refuse(table.place(*divmod(cell, table.values.shape[1])), table.values.flat[cell])
 
@@ -82,8 +84,9 @@ class Scale:
     def _refuse(self, place: str, value: float) -> None:
         if not math.isfinite(value):
             raise ValueError(f"the loss at {place} is {'NaN' if math.isnan(value) else value}; losses must be finite")
-        advice = "; pass the true loss_range, or loss_range=None if it is unknown" if self.declared else ""
-        raise ValueError(f"the loss at {place} is {value:g}, outside the range [{self.low:g}, {self.high:g}]{advice}")
+        advice = "; give the true ", Option("loss_range"), ", or ", Option("loss_range", "None"), " if it is unknown"
+        fault = f"the loss at {place} is {value:g}, outside the range [{self.low:g}, {self.high:g}]"
+        raise OptionError(fault, *(advice if self.declared else ()))
 
 
 def check_actions(actions: Any) -> int | tuple[Hashable, ...]:
@@ -100,7 +103,7 @@ def action_count(actions: int | Sequence[Hashable]) -> int:
     return actions if isinstance(actions, int) else len(actions)
 
 
-def round_table(graph: Graph, data: Any, name: str) -> Table:
+def round_table(graph: Graph, data: Any, name: str) -> RoundTable:
     """An array as it is; a DataFrame by label if the graph has labels, and by position otherwise."""
     shape = getattr(data, "shape", ())
     if math.prod(shape) > MAX_CELLS:
@@ -121,7 +124,7 @@ def round_table(graph: Graph, data: Any, name: str) -> Table:
             f"{name} must have a row for each of the {len(graph):,} rounds and at least one column, not the "
             f"shape {values.shape}"
         )
-    return Table(np.require(values, requirements=["C", "W"]), rows, columns)
+    return RoundTable(np.require(values, requirements=["C", "W"]), rows, columns)
 
 
 def _aligned(graph: Graph, frame: Any, name: str) -> Any:

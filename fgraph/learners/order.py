@@ -1,19 +1,23 @@
 """Algorithm 1: a base learner on each order of a basis."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from fgraph._checks import real_number, whole_number
 from fgraph.graphs.base import Graph
-from fgraph.learners.base import BaseLearner
-from fgraph.learners.hedge import Hedge, is_compiled
-from fgraph.learners.learner import BuiltOnBase, Replay, Stepper
+from fgraph.learners.learner import BuiltOnBase, Plan, Runner, Stepper
+from fgraph.learners.rules.base import BaseLearner, specialised
+from fgraph.learners.rules.hedge import Hedge
 from fgraph.programs.basis import Basis, order_basis
 from fgraph.programs.covers import OrderCover
-from fgraph.solvers import exponential
-from fgraph.solvers.kernel import Floats
+from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists
+from fgraph.solvers.softmax import add_scaled
 
 
 @dataclass(frozen=True)
@@ -43,40 +47,17 @@ class OrderHedge(BuiltOnBase):
             raise ValueError("this learner's basis belongs to another graph")
         return self
 
-    def _basis(self, graph: Graph) -> Basis:
+    def plan(self, graph: Graph) -> "OrderPlan":
         basis = self.prepare(graph).basis
         assert basis is not None
-        return basis
-
-    def guarantee(self, graph: Graph, actions: int) -> float:
-        return self._basis(graph).value * self.base.guarantee(actions)
-
-    def stepper(self, graph: Graph, actions: int) -> "_OrderStepper":
-        return _OrderStepper(self._basis(graph), self.base, actions)
-
-    def replay(self, graph: Graph, losses: Floats) -> Replay:
-        basis, plays, actions = self._basis(graph), np.zeros(losses.shape), losses.shape[1]
-        if is_compiled(self.base):
-            assert isinstance(self.base, Hedge)
-            orders, shares = basis.cover.orders.checked(len(graph)), np.array(basis.cover.shares, float)
-            weights = shares, basis.norms, basis.coverage
-            exponential.replay_orders(
-                orders.members, orders.offsets, *weights, self.base.fixed_rate(actions), losses, plays
-            )
-        else:
-            for order, order_weights, norm in zip(basis.orders, basis.weights, basis.norms, strict=True):
-                state = self.base.start(actions)
-                for t, weight in zip(order, order_weights, strict=True):
-                    plays[t] += weight * self.base.predict(state)
-                    self.base.update(state, weight / norm * losses[t])
-        return Replay(plays, self._covered(self.guarantee(graph, losses.shape[1]), losses))
+        return OrderPlan(basis)
 
 
 @dataclass(frozen=True, init=False)
 class RestartingHedge(OrderHedge):
     """Hedge that starts afresh every `period` rounds, which is `OrderHedge` on consecutive blocks.
 
-    Each round must see the earlier ones of its block. On Lemma 2's sequence it beats `VisibleHedge` at any rate.
+    Each round must see the earlier ones of its block. On `recall_trap` it beats `VisibleHedge` at any rate.
     """
 
     period: int = 1
@@ -93,35 +74,69 @@ class RestartingHedge(OrderHedge):
         return OrderHedge(basis=Basis(graph, OrderCover(blocks, np.full(len(blocks), 1 / len(blocks)))))
 
 
-class _OrderStepper(Stepper):
-    """An order's state exists from its first round to its last."""
+class OrderPlan(Plan):
+    """A step for each entry of each order."""
 
-    def __init__(self, basis: Basis, base: BaseLearner, actions: int) -> None:
-        self._basis, self._base, self._start = basis, base, base.start(actions)
-        orders = basis.cover.orders
-        entries = Lists.grouping(orders.members, len(basis.coverage))
-        self._holding = Lists(orders.owners[entries.members], entries.offsets)
-        self._last = orders.members[orders.offsets[1:] - 1]
+    def __init__(self, basis: Basis) -> None:
+        self.basis, self.value = basis, basis.value
+        self.orders, self.shares = basis.cover.orders.checked(len(basis.graph)), np.array(basis.cover.shares, float)
+
+    @cached_property
+    def network(self) -> Network:
+        steps, ends = len(self.orders.members), self.orders.offsets[1:][self.orders.sizes > 0] - 1
+        goes_on = np.ones(steps, bool)
+        goes_on[ends] = False
+        head, sink = np.cumsum(goes_on) * goes_on, steps - len(ends) + 1
+        return Network(np.roll(head, 1), np.where(goes_on, head, sink), steps, sink + 1)
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.repeat(self.shares / self.basis.norms, self.orders.sizes) / self.basis.coverage[self.orders.members]
+
+    @cached_property
+    def masses(self) -> Floats:
+        return np.repeat(self.basis.norms, self.orders.sizes)
+
+    def replay(self, base: BaseLearner, places: Floats, losses: Floats, plays: Floats) -> None:
+        predict, update, settings = base.steps(losses.shape[1])
+        entries = self.orders.members, self.orders.offsets, self.shares, self.basis.norms, self.basis.coverage, places
+        specialised(_along_orders, predict, update)(settings, *entries, base.start(losses.shape[1]), losses, plays)
+
+    def stepper(self, base: BaseLearner, actions: int, places: Floats) -> Stepper:
+        return _OrderStepper(self, Runner(base, actions, self.weights, places))
+
+
+def _along_orders(predict: Callable[..., float], update: Callable[..., Any]) -> Callable[..., None]:
+    def replay(settings: Any, members: Ints, offsets: Ints, shares: Floats, norms: Floats, coverage: Floats,
+               places: Floats, start: Floats, losses: Floats, plays: Floats) -> None:  # fmt: skip
+        play = np.empty(plays.shape[1])
+        for order in range(len(shares)):
+            state = start.copy()
+            for step in range(offsets[order], offsets[order + 1]):
+                t, place = members[step], places[step] if len(places) else 0.0
+                part = shares[order] / coverage[t]
+                note = predict(settings, state, part / norms[order], place, play)
+                add_scaled(plays[t], part, play)
+                update(settings, state, part / norms[order], losses[t], play, note)
+
+    return replay
+
+
+class _OrderStepper(Stepper):
+    """Holds the state before each step whose order has reached it."""
+
+    def __init__(self, plan: OrderPlan, runner: Runner) -> None:
+        self._plan, self._runner, self._order = plan, runner, plan.orders.owners
+        self._steps = Lists.grouping(plan.orders.members, len(plan.basis.graph))
         self._states: dict[int, Floats] = {}
 
-    def _weighted_orders(self, t: int) -> "zip[tuple[int, float]]":
-        orders = self._holding[t]
-        return zip(
-            orders.tolist(),
-            (self._basis.cover.shares[orders] / self._basis.coverage[t]).tolist(),
-            strict=True,
-        )
-
     def predict(self, t: int) -> Floats:
-        states = self._states
-        return np.sum(
-            [weight * self._base.predict(states.get(c, self._start)) for c, weight in self._weighted_orders(t)],
-            0,
-        )
+        steps, runner = self._steps[t], self._runner
+        parts = self._plan.shares[self._order[steps]] / self._plan.basis.coverage[t]
+        return parts @ [runner.predict(step, self._states.get(step, runner.start)) for step in steps.tolist()]
 
     def observe(self, t: int, loss: Floats) -> None:
-        for order, weight in self._weighted_orders(t):
-            state = self._states.pop(order) if order in self._states else self._start.copy()
-            if self._last[order] != t:
-                self._base.update(state, weight / self._basis.norms[order] * loss)
-                self._states[order] = state
+        for step in self._steps[t].tolist():
+            state = self._runner.updated(step, self._states.pop(step, self._runner.start), loss)
+            if step + 1 < self._plan.orders.offsets[self._order[step] + 1]:
+                self._states[step + 1] = state

@@ -7,13 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from fgraph._checks import real_number
+from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import ArrivalGraph
-from fgraph.learners.flow import FlowHedge, FlowPlan, FlowStepper
-from fgraph.learners.hedge import Hedge, is_compiled
-from fgraph.learners.learner import Learner, Replay, Stepper
-from fgraph.solvers import exponential
-from fgraph.solvers.kernel import Floats
+from fgraph.learners.flow import FlowHedge
+from fgraph.learners.learner import Learner, Played, Stepper
+from fgraph.learners.rules.hedge import accumulate, adaptive_rate, widened_gap
+from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.softmax import assign, least_of, spread_of, weigh
+
+DELTA, POTENTIAL, REGRET, SPREAD = range(4)
 
 
 class Pool(NamedTuple):
@@ -47,9 +50,9 @@ class PooledHedge(Learner):
     def stepper(self, graph: Graph, actions: int) -> Stepper:
         return _PooledStepper(_timeline(graph, self), actions)
 
-    def replay(self, graph: Graph, losses: Floats) -> Replay:
+    def replay(self, graph: Graph, losses: Floats) -> Played:
         plays, scalars, _ = _replay(_timeline(graph, self), losses, math.inf, False)
-        return Replay(plays, 2 * float(scalars[exponential.DELTA]))
+        return Played(plays, 2 * float(scalars[DELTA]))
 
 
 @dataclass(frozen=True)
@@ -72,61 +75,90 @@ class GuardedHedge(FlowHedge):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not is_compiled(self.base):
-            raise ValueError(f"the base of GuardedHedge must be Hedge() or AdaHedge(), not {self.base!r}")
+        if self.picks != 1:
+            raise ValueError(f"the base of GuardedHedge must play one action, as Hedge() does, not {self.base!r}")
         if self.threshold is not None:
             real_number(self.threshold, "threshold")
 
     def prepare(self, graph: Graph) -> "GuardedHedge":
         return replace(self, cover=super().prepare(_timeline(graph, self)).cover)
 
-    def _threshold(self, graph: Graph, plan: FlowPlan, actions: int) -> float:
-        return super()._bound(graph, plan, actions) if self.threshold is None else float(self.threshold)
+    def _limits(self, graph: Graph, fallback: float, actions: int) -> tuple[float, float]:
+        """The threshold and the guarantee."""
+        threshold = fallback if self.threshold is None else float(self.threshold)
+        return threshold, threshold + _timeline(graph, self).backlog + fallback if actions > 1 else 0.0
 
-    def _bound(self, graph: Graph, plan: FlowPlan, actions: int) -> float:
-        threshold, fallback = self._threshold(graph, plan, actions), super()._bound(graph, plan, actions)
-        return threshold + _timeline(graph, self).backlog + fallback if actions > 1 else 0.0
+    def guarantee(self, graph: Graph, actions: int) -> float:
+        return self._limits(graph, super().guarantee(graph, actions), actions)[1]
 
     def stepper(self, graph: Graph, actions: int) -> Stepper:
-        plan = self.plan(graph)
-        threshold = self._threshold(graph, plan, actions)
-        fallback = FlowStepper(plan, self.base, actions)
+        threshold, _ = self._limits(graph, super().guarantee(graph, actions), actions)
+        fallback = super().stepper(graph, actions)
         return _GuardedStepper(_timeline(graph, self), actions, fallback, threshold, self.scale_free)
 
-    def replay(self, graph: Graph, losses: Floats) -> Replay:
-        plan, timeline = self.plan(graph), _timeline(graph, self)
-        threshold = self._threshold(graph, plan, losses.shape[1])
-        plays, _, node = _replay(timeline, losses, threshold, self.scale_free)
-        guarantee = self._covered(self._bound(graph, plan, losses.shape[1]), losses)
+    def replay(self, graph: Graph, losses: Floats) -> Played:
+        plan = self.plan(graph)
+        fallback, places = self.base.schedule(plan, losses.shape[1])
+        threshold, guarantee = self._limits(graph, fallback, losses.shape[1])
+        plays, _, node = _replay(_timeline(graph, self), losses, threshold, self.scale_free)
         if node == plan.network.nodes - 1:
-            return Replay(plays, guarantee)
-        assert isinstance(self.base, Hedge)
-        plan.replay(self.base, losses, plays, node)
-        return Replay(plays, guarantee, int(plan.network.leaving[node][0]))
+            return Played(plays, self._covered(guarantee, losses))
+        plan.replay(self.base, places, losses, plays, node)
+        return Played(plays, self._covered(guarantee, losses), int(plan.network.leaving[node][0]))
 
 
 def _timeline(graph: Graph, learner: Learner) -> ArrivalGraph:
     if not isinstance(graph, ArrivalGraph):
-        instead = "FlowHedge" if graph.is_transitive else "OrderHedge"
-        raise ValueError(f"{learner} needs an arrival graph (delays, batches or an event log); use {instead}")
+        instead = Option("learner", "FlowHedge()" if graph.is_transitive else "OrderHedge()")
+        raise OptionError(f"{learner} needs an arrival graph (delays, batches or an event log); use ", instead)
     return graph
 
 
 def _replay(graph: ArrivalGraph, losses: Floats, threshold: float, relative: bool) -> tuple[Floats, Floats, int]:
     entering, leaving = graph.network.entering, graph.network.leaving
     plays, scalars = np.empty(losses.shape), np.zeros(4)
-    node = exponential.replay_pooled(
-        entering.members,
-        entering.offsets,
-        leaving.members,
-        leaving.offsets,
-        threshold,
-        relative,
-        losses,
-        plays,
-        scalars,
-    )
-    return plays, scalars, node
+    timeline = entering.members, entering.offsets, leaving.members, leaving.offsets
+    return plays, scalars, _replay_pooled(*timeline, threshold, relative, losses, plays, scalars)
+
+
+@kernel
+def pool(totals: Floats, play: Floats, scalars: Floats, loss: Floats, played: Floats) -> None:
+    """Take one arrived loss into the pooled learner. `totals` keeps a minimum of 0, and `play` stays current."""
+    paid, complexity, gap = accumulate(totals, 1.0, loss, played), np.log(len(play)), scalars[DELTA]
+    least = least_of(totals, len(play))
+    for i in range(len(play)):
+        totals[i] -= least
+    scalars[SPREAD] = max(scalars[SPREAD], spread_of(loss, play))
+    potential = weigh(totals, adaptive_rate(complexity, gap), play)
+    scalars[DELTA] = widened_gap(gap, paid, least + potential - scalars[POTENTIAL])
+    if scalars[DELTA] > gap:
+        potential = weigh(totals, adaptive_rate(complexity, scalars[DELTA]), play)
+    scalars[POTENTIAL] = potential
+    scalars[REGRET] += paid - least
+
+
+@kernel
+def trips(regret: float, threshold: float, unit: float) -> bool:
+    return regret > threshold * unit
+
+
+@kernel
+def _replay_pooled(arriving: Ints, first_in: Ints, leaving: Ints, first_out: Ints, threshold: float, relative: bool,
+                   losses: Floats, plays: Floats, scalars: Floats) -> int:  # fmt: skip
+    """Play along a timeline until the guard trips, and return that node; the sink if it never does."""
+    rounds, actions = losses.shape
+    totals, play = np.zeros(actions), np.empty(actions)
+    weigh(totals, np.inf, play)
+    for node in range(len(first_in) - 1):
+        for s in arriving[first_in[node] : first_in[node + 1]]:
+            if s < rounds:
+                pool(totals, play, scalars, losses[s], plays[s])
+        if trips(scalars[REGRET], threshold, scalars[SPREAD] if relative else 1.0):
+            break
+        for t in leaving[first_out[node] : first_out[node + 1]]:
+            if t < rounds:
+                assign(plays[t], play)
+    return node
 
 
 class _PooledStepper(Stepper):
@@ -141,7 +173,7 @@ class _PooledStepper(Stepper):
         network = self._graph.network
         for s in network.entering[node].tolist():
             if s < network.rounds:
-                exponential.pool(*self._pool, self._waiting.pop(s), self._plays.pop(s))
+                pool(*self._pool, self._waiting.pop(s), self._plays.pop(s))
         self._plays.update(dict.fromkeys(network.leaving[node][:-1].tolist(), self._pool.play.copy()))
 
     def predict(self, t: int) -> Floats:
@@ -159,7 +191,8 @@ class _GuardedStepper(_PooledStepper):
     def reach(self, node: int) -> None:
         if node < self._switch:
             super().reach(node)
-            if exponential.trips(self._pool.scalars, *self._guard):
+            scalars, (threshold, relative) = self._pool.scalars, self._guard
+            if trips(scalars[REGRET], threshold, scalars[SPREAD] if relative else 1.0):
                 self._switch = node
         if node >= self._switch:
             self._fallback.reach(node)

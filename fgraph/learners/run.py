@@ -9,16 +9,16 @@ from numpy.typing import ArrayLike
 
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.learners.flow import FlowHedge
-from fgraph.learners.hedge import AdaHedge, Hedge
 from fgraph.learners.learner import Learner, check_learner
 from fgraph.learners.losses import LossRange, Scale, round_table
 from fgraph.learners.order import OrderHedge
 from fgraph.learners.pooled import GuardedHedge
+from fgraph.learners.rules.hedge import AdaHedge, Hedge
 from fgraph.programs.minimax import binary_sequences
 from fgraph.programs.result import Report
-from fgraph.solvers.exponential import least_of
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.progress import Progress
+from fgraph.solvers.softmax import least_of
 
 if TYPE_CHECKING:
     import pandas as pd

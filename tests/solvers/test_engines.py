@@ -9,7 +9,7 @@ from reference import TRANSITIVE, graphs
 from scipy import sparse
 
 import fgraph as fg
-from fgraph.solvers import exponential
+from fgraph.solvers import softmax
 from fgraph.solvers.interior import newton
 from fgraph.solvers.interior.laplacian import SampledLaplacian
 from fgraph.solvers.interior.rows import Rows
@@ -43,7 +43,7 @@ def test_every_factorisation_solves_the_newton_system(method, columns, seed):
 @given(st.integers(1, 40), SEEDS)
 def test_the_compiled_softmax_equals_numpy(rate, actions, seed):
     totals, play = 20 * np.random.default_rng(seed).random(actions), np.empty(actions)
-    exponential.weigh(totals, rate, play)
+    softmax.weigh(totals, rate, play)
     weights = np.exp(-rate * (totals - totals.min()))
     np.testing.assert_allclose(play, weights / weights.sum(), rtol=1e-14, atol=1e-300)
 

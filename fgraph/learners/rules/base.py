@@ -1,0 +1,119 @@
+"""The one interface of rules. A rule sees every loss that it is given, and never the graph."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fgraph.learners.rules.course import Course, Schedule
+from fgraph.solvers.kernel import Floats, Kernel, kernel
+
+
+class Steps(NamedTuple):
+    """A rule as every loop runs it. If both steps are kernels the loop is compiled, and otherwise it is Python.
+
+    `predict(settings, state, weight, place, play)` fills `play`, and returns any number as a note to `update`.
+    `update(settings, state, weight, loss, play, note)` takes weight * loss into `state`, and may overwrite `play`.
+    """
+
+    predict: Callable[..., float]
+    update: Callable[..., Any]
+    settings: Any
+
+
+class BaseLearner(ABC):
+    """A full-information learner whose whole memory is one vector of floats.
+
+    `OrderHedge` keeps one state per order, and `FlowHedge` one per node of the flow. Round t's loss reaches
+    a state multiplied by a weight, and the squares of those weights sum to 1 along the order (on average
+    over the flow). A base learner is therefore tuned once, for that unit horizon, and never sees the graph.
+    """
+
+    @property
+    def picks(self) -> int:
+        """What a play sums to: 1 for one action, k for k of N experts."""
+        return 1
+
+    @property
+    def mergeable(self) -> bool:
+        """Whether the guarantee survives averaging states, which `FlowHedge` needs."""
+        return False
+
+    @property
+    def scale_free(self) -> bool:
+        """Whether the guarantee, times the largest spread of one round's losses, holds for any real losses."""
+        return False
+
+    @abstractmethod
+    def start(self, actions: int) -> Floats:
+        """The state before any loss."""
+
+    @abstractmethod
+    def predict(self, state: Floats) -> Floats:
+        """The play in this state, one entry per action. The state must not change."""
+
+    @abstractmethod
+    def update(self, state: Floats, loss: Floats) -> None:
+        """Take one weighted loss vector into the state, in place."""
+
+    @abstractmethod
+    def guarantee(self, actions: int) -> float:
+        """A bound on regret against losses w_t l_t, for any l_t in [0, 1] and weights with sum w_t^2 <= 1."""
+
+    def steps(self, actions: int) -> Steps:
+        return Steps(_predict, _update, self)
+
+    def schedule(self, course: Course, actions: int) -> Schedule:
+        """The guarantee on a whole flow or basis. A rule whose play depends on the round gives the places too."""
+        return Schedule(course.value * self.guarantee(actions))
+
+
+class Rule(BaseLearner):
+    """A base learner that is written as its two `Steps`, so that it can be compiled and can know its round."""
+
+    scalars = 0  # the state is a total for each action, and then this many numbers
+
+    @abstractmethod
+    def kernels(self, actions: int) -> Steps: ...
+
+    def start(self, actions: int) -> Floats:
+        return np.zeros(actions + self.scalars)
+
+    def predict(self, state: Floats) -> Floats:
+        play = np.empty(len(state) - self.scalars)
+        predict, _, settings = self.kernels(len(play))
+        predict(settings, state, 1.0, 0.0, play)
+        return play
+
+    def update(self, state: Floats, loss: Floats) -> None:
+        play, (predict, update, settings) = np.empty(len(loss)), self.kernels(len(loss))
+        update(settings, state, 1.0, loss, play, predict(settings, state, 1.0, 0.0, play))
+
+    def steps(self, actions: int) -> Steps:
+        is_overridden = type(self).predict is not Rule.predict or type(self).update is not Rule.update
+        return super().steps(actions) if is_overridden else self.kernels(actions)
+
+
+@cache
+def specialised(template: Callable[..., Any], *parts: Callable[..., Any]) -> Any:
+    """The function that `template` builds around `parts`, as a kernel if they all are."""
+    function = template(*parts)
+    if not all(isinstance(part, Kernel) for part in parts):
+        return function
+    # Machine code is linked by name, so no two specialisations may share one.
+    function.__qualname__ += "".join(f".{part.__module__}.{part.__qualname__}" for part in parts)
+    return kernel(function)
+
+
+def _predict(rule: BaseLearner, state: Floats, weight: float, place: float, play: Floats) -> float:
+    played = rule.predict(state)
+    if np.shape(played) != play.shape:
+        raise ValueError(f"{type(rule).__name__} played the shape {np.shape(played)}, for {len(play)} actions")
+    play[:] = played
+    return 0.0
+
+
+def _update(rule: BaseLearner, state: Floats, weight: float, loss: Floats, play: Floats, note: float) -> None:
+    rule.update(state, weight * loss)
