@@ -1,18 +1,20 @@
 """Checks on sizes, reward tables and item ids, and the numbering of items."""
 
 import numbers
-from collections.abc import Hashable, Iterable, Mapping, Sized
+from collections.abc import Hashable, Iterable
 from collections.abc import Set as AbstractSet
 from typing import Any
 
 import numpy as np
 
+from fgraph import inputs
 from fgraph._checks import whole_number
+from fgraph.graphs.base import Graph, check_graph
+from fgraph.inputs.times import time_ranks
 from fgraph.solvers.kernel import Floats, Ints
 
 MAX_ITEMS = 5_000_000  # the sampler counts k * 2^40 ticks in 63 bits
 MAX_ROUNDS = 100_000_000
-MAX_CELLS = 500_000_000
 
 Items = int | Iterable[Hashable]
 
@@ -25,58 +27,47 @@ def check_sizes(items: object, k: object) -> tuple[int, int]:
     return count, picks
 
 
-def check_cells(rows: int, columns: int, what: str, limit: int = MAX_CELLS) -> None:
+def check_cells(rows: int, columns: int, what: str, limit: int = inputs.MAX_CELLS) -> None:
     if rows * columns > limit:
         raise ValueError(f"{what} would hold {rows:,} x {columns:,} numbers, above the limit of {limit:,}")
 
 
-def as_floats(values: Any, name: str, dimensions: int) -> Floats:
-    """`values` as a non-empty float array with that many dimensions."""
-    if isinstance(values, np.ndarray):
-        check_cells(values.size, 1, name)
-        if values.dtype.kind in "cmM":
-            raise TypeError(f"{name} must hold real numbers, not {values.dtype}")
-    try:
-        array = np.asarray(values, dtype=np.float64, order="C")
-    except (TypeError, ValueError) as error:
-        raise TypeError(f"{name} must be a rectangular array of numbers: {error}") from None
-    if array.ndim != dimensions or array.size == 0:
-        kind = "vector" if dimensions == 1 else "table"
-        raise ValueError(f"{name} must be a non-empty {kind}, but has shape {array.shape}")
-    return array
+def number_vector(values: Any, name: str) -> Floats:
+    array = inputs.floats(values, name)
+    if array.ndim != 1 or array.size == 0:
+        raise ValueError(f"{name} must be a non-empty vector, but has shape {array.shape}")
+    return np.ascontiguousarray(array)
 
 
-def check_range(values: Floats, name: str, low: float = 0.0, high: float = 1.0) -> Floats:
-    if not (values.min() >= low and values.max() <= high):  # NaN fails too
-        place = np.argwhere(~((values >= low) & (values <= high)))[0]
+def check_unit(values: Floats, name: str) -> Floats:
+    if not (values.min() >= 0 and values.max() <= 1):  # NaN fails too
+        place = np.argwhere(~((values >= 0) & (values <= 1)))[0]
         where = f"entry {place[0]}" if values.ndim == 1 else f"row {place[0]}, column {place[1]}"
-        raise ValueError(f"{name} must lie in [{low:g}, {high:g}], but {where} is {values[tuple(place)]}")
+        value = values[tuple(place)]
+        raise ValueError(f"{name} must lie in [0, 1], but {where} is {'missing' if np.isnan(value) else value}")
     return values
 
 
-def unit_rewards(rewards: Any, dimensions: int) -> Floats:
-    return check_range(as_floats(rewards, "rewards", dimensions), "rewards")
+def reward_table(rewards: Any, graph: Graph | None = None) -> tuple[Floats, Items]:
+    """Rounds by items, and the items: a frame's column labels, or else their number."""
+    values, rows, columns = inputs.table(rewards, "rewards")
+    order = round_rows(graph, rows, len(values), "rewards")
+    return check_unit(values, "rewards")[order], values.shape[1] if columns is None else columns
 
 
-def column_items(rewards: Any, table: Floats) -> Items:
-    """The ids of a reward table's columns: a DataFrame's labels, or else their number."""
-    return rewards.columns if hasattr(rewards, "columns") else table.shape[1]
-
-
-def as_list(values: Any, name: str, limit: int = MAX_ROUNDS) -> list[Any]:
-    """The entries of an ordered, non-empty collection."""
-    if isinstance(values, str | bytes | Mapping | AbstractSet) or not isinstance(values, Iterable):
-        raise TypeError(f"{name} must be a list, array or Series, not a {type(values).__name__}")
-    if getattr(values, "ndim", 1) != 1:
-        raise ValueError(f"{name} must have one dimension; a table of rewards goes to replay_rewards")
-    if isinstance(values, Sized):
-        whole_number(len(values), f"the length of {name}", 0, limit)
-    # tolist gives plain Python values, but would turn numpy's datetimes into integers
-    plain = hasattr(values, "tolist") and not (isinstance(values, np.ndarray) and values.dtype.kind in "mM")
-    entries = values.tolist() if plain else list(values)  # type: ignore[attr-defined]
-    if not entries:
-        raise ValueError(f"{name} is empty")
-    return entries
+def round_rows(graph: Graph | None, labels: Any, rows: int, name: str) -> Ints | slice:
+    """Which row each round is. Without a graph a round sees all rows above it, so a time index must rise."""
+    if graph is not None:
+        if len(check_graph(graph)) != rows:
+            raise ValueError(f"the graph has {len(graph):,} rounds, but {name} has {rows:,}")
+        return inputs.round_order(graph, labels, name)
+    for rank in [] if labels is None else time_ranks(labels):
+        if (step := np.diff(rank[rank >= 0]).min(initial=1)) <= 0:
+            raise ValueError(
+                f"the time index of {name} {'runs backwards' if step else 'repeats'}, so a round would see a later or "
+                "simultaneous one; sort by time, and drop the index if the rows of one time come one after another"
+            )
+    return slice(None)
 
 
 def _is_missing(item: Any) -> bool:
@@ -94,7 +85,7 @@ class Catalog:
             items = range(whole_number(items, "the number of items", 1, MAX_ITEMS))
         elif isinstance(items, AbstractSet):
             items = sorted(items, key=repr)  # a set's own order changes from run to run
-        self.ids: tuple[Hashable, ...] = tuple(as_list(items, "items", MAX_ITEMS))
+        self.ids: tuple[Hashable, ...] = tuple(inputs.entries(items, "items", MAX_ITEMS))
         try:
             self._numbers = {item: number for number, item in enumerate(self.ids)}
         except TypeError as error:
@@ -119,10 +110,22 @@ class Catalog:
     def named(self, chosen: Ints) -> list[Hashable]:
         return [self.ids[number] for number in chosen.tolist()]
 
+    def rewards(self, given: Any) -> Floats:
+        """A reward in [0, 1] for each item: in order, or by id in a mapping or Series, where an absent item earns 0."""
+        if not (hasattr(given, "items") and len(given) < len(self)):
+            return check_unit(inputs.vector(given, "rewards", self.ids, "items"), "rewards")
+        vector, numbers = np.zeros(len(self)), [self.number(item, "a rewarded item") for item, _ in given.items()]
+        if len(set(numbers)) < len(numbers):
+            raise ValueError("rewards names an item twice")
+        vector[numbers] = inputs.floats([reward for _, reward in given.items()], "rewards")
+        return check_unit(vector, "rewards")
+
 
 def number_requests(requests: Any, items: Items | None, per_row: int = 1) -> tuple[Ints, Catalog]:
     """Each request's number in the catalog, which by default lists the ids as they first appear."""
-    trace = as_list(requests, "requests")
+    if len(getattr(requests, "shape", ())) > 1:
+        raise ValueError("requests must have one dimension; a table of rewards goes to replay_rewards")
+    trace = inputs.entries(requests, "requests", MAX_ROUNDS)
     try:
         distinct = list(dict.fromkeys(trace))
     except TypeError as error:

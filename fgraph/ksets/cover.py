@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fgraph import inputs
 from fgraph._checks import real_number, whole_number
 from fgraph.ksets._inputs import check_sizes, frozen
 from fgraph.ksets.names import resolve
@@ -32,7 +33,7 @@ def _shape(items: int, rounds: int, limit: int = MAX_SEQUENCES) -> tuple[int, ..
 
 
 def _checked(profile: ArrayLike, k: int) -> Floats:
-    table = np.asarray(profile, dtype=np.float64)
+    table = inputs.floats(profile, "the profile")
     if len(set(table.shape)) != 1:
         raise ValueError(f"a profile needs one axis of length N a round, but has shape {table.shape}")
     _shape(check_sizes(len(table), k)[0], table.ndim)

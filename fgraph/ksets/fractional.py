@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fgraph.ksets._inputs import check_sizes, frozen, unit_rewards
+from fgraph import inputs
+from fgraph.ksets._inputs import check_sizes, check_unit, frozen
 from fgraph.ksets.links import Link
 from fgraph.ksets.marginals import top_sum
 from fgraph.solvers.kernel import Floats
@@ -32,7 +33,7 @@ def best_marginals(rewards: ArrayLike, k: int, link: Link) -> FractionalOptimum:
     >>> best_marginals([[1, 0]] * 3 + [[0, 1]] * 2, 1, LOG_LINK).marginals.round(6)
     array([0.8, 0.2])
     """
-    table = unit_rewards(rewards, 2)
+    table = check_unit(inputs.table(rewards, "rewards").values, "rewards")
     _, k = check_sizes(table.shape[1], k)
     link.steepest(k)
     return _maximise(table, np.ones(len(table)), k, link)

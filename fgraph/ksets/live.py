@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fgraph._checks import Seed, real_number
-from fgraph.ksets._inputs import Catalog, Items, unit_rewards
+from fgraph._checks import Seed
+from fgraph.ksets._inputs import Catalog, Items
 from fgraph.ksets.names import resolve
 from fgraph.ksets.policy import Game, Player, Policy, one_hot
 from fgraph.solvers.kernel import Floats, Ints
@@ -83,17 +83,7 @@ class Live:
         """
         if not self._player.game.dense:
             raise ValueError("this policy is tuned for one request a round; create it with dense=True")
-        if hasattr(rewards, "items"):
-            vector = np.zeros(len(self._catalog))
-            numbers = [self._catalog.number(item, "a rewarded item") for item, _ in rewards.items()]
-            if len(set(numbers)) < len(numbers):
-                raise ValueError("rewards names an item twice")
-            vector[numbers] = [real_number(x, f"the reward of {item!r}", 0, 1) for item, x in rewards.items()]
-        else:
-            vector = unit_rewards(rewards, 1)
-            if len(vector) != len(self._catalog):
-                raise ValueError(f"rewards has {len(vector)} entries for {len(self._catalog)} items")
-        return self._step(vector)
+        return self._step(self._catalog.rewards(rewards))
 
     def _draw(self) -> Ints:
         if self._chosen is None:

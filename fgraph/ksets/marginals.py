@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fgraph.ksets._inputs import as_floats, check_sizes
+from fgraph.ksets._inputs import check_sizes, number_vector
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.subsets.marginals import CERTAIN_LOG_WEIGHT, capping_scale, hedge_inclusion
 
@@ -34,7 +34,7 @@ def capped_marginals(log_weights: ArrayLike, k: int) -> Floats:
 
 
 def _checked(log_weights: ArrayLike, k: int) -> tuple[Floats, int]:
-    values = as_floats(log_weights, "log_weights", 1)
+    values = number_vector(log_weights, "log_weights")
     _, k = check_sizes(len(values), k)
     if not values.max() < math.inf:
         entry = np.argmin(values < math.inf)

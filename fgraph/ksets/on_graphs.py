@@ -1,38 +1,23 @@
 """Running a SAGE policy through the graph learners, with one draw a round from the mixed marginals."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 from fgraph._checks import one_of
-from fgraph.graphs.base import Graph, check_graph
+from fgraph.graphs.base import Graph
 from fgraph.ksets._feeds import Feed
 from fgraph.ksets._inputs import check_cells
 from fgraph.ksets.sampling import draw_set
 from fgraph.learners.base import BaseLearner
 from fgraph.learners.flow import FlowHedge
 from fgraph.learners.learner import Learner
-from fgraph.learners.losses import round_table
 from fgraph.learners.order import OrderHedge
 from fgraph.learners.stream import stream
-from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
 
 MIXINGS = {"flow": FlowHedge, "order": OrderHedge}
-
-
-def round_rows(graph: Graph | None, data: Any, rows: int, name: str) -> Ints | slice:
-    """Which row of `data` each round is: by label if both the graph and `data` have labels, as in `play`."""
-    if graph is None:
-        return slice(None)
-    if len(check_graph(graph)) != rows:
-        raise ValueError(f"the graph has {len(graph):,} rounds, but {name} has {rows:,}")
-    if graph.labels is None or not hasattr(data, "iloc"):
-        return slice(None)
-    import pandas as pd
-
-    return round_table(graph, pd.DataFrame(np.arange(rows), data.index), name).values[:, 0].astype(np.int64)
 
 
 def play_on_graph(

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fgraph import inputs
 from fgraph._checks import Seed, real_number, whole_number
-from fgraph.ksets._inputs import Catalog, Items, as_list, column_items, frozen, number_requests, unit_rewards
+from fgraph.ksets._inputs import MAX_ROUNDS, Catalog, Items, frozen, number_requests, reward_table, round_rows
 from fgraph.ksets.names import resolve
 from fgraph.ksets.optima import Optimum, densest_set
 from fgraph.ksets.policy import Game, Player, Policy, one_hot
@@ -42,13 +43,13 @@ class LivePairs:
         self,
         items: Items,
         k: int,
-        policy: Policy | str = "sage-hedge",
+        policy: Policy | str | None = None,
         *,
         rounds: int | None = None,
         dense: bool = False,
         seed: Seed = None,
     ) -> None:
-        self.policy, rule = resolve(policy)
+        self.policy, rule = resolve(policy or ("sage-adahedge" if rounds is None else "sage-hedge"))
         self._catalog = Catalog(items)
         count = whole_number(len(self._catalog), "the number of items", 2, MAX_ITEMS)
         self._ends = np.array(np.tril_indices(count, -1))  # pair i > j has the number i (i - 1) / 2 + j
@@ -72,10 +73,7 @@ class LivePairs:
         """End the round with r in [0, 1]^N, in the order of `items`. Returns the set's sum of r_i r_j."""
         if not self.player.game.dense:
             raise ValueError("this policy is tuned for one contact a round; create it with dense=True")
-        vector = unit_rewards(rewards, 1)
-        if len(vector) != len(self._catalog):
-            raise ValueError(f"rewards has {len(vector)} entries for {len(self._catalog)} items")
-        return self._products(vector)[2]
+        return self._products(self._catalog.rewards(rewards))[2]
 
     def _draw(self) -> Ints:
         if self._chosen is None:
@@ -187,14 +185,16 @@ def replay_pairs(
     >>> run.best_items(3)
     Optimum: 150.00 (exact, by enumeration), items ('a', 'b', 'c')
     """
+    labels, contacts = inputs.row_labels(contacts), inputs.as_pandas(contacts)
     if getattr(contacts, "ndim", 1) == 2:
-        contacts = np.asarray(contacts, dtype=object).tolist()
+        contacts = np.ma.asarray(contacts, dtype=object).tolist()
     ends: list[Hashable] = []
-    for row, contact in enumerate(as_list(contacts, "contacts")):
+    for row, contact in enumerate(inputs.entries(contacts, "contacts", MAX_ROUNDS)):
         pair = list(contact) if isinstance(contact, Iterable) and not isinstance(contact, str | bytes) else []
         if len(pair) != 2 or pair[0] is pair[1] or (pair[0] == pair[1]) is True:
             raise ValueError(f"contact {row} must be a pair of different ids, not {contact!r}")
         ends += pair
+    round_rows(None, labels, len(ends) // 2, "contacts")
     numbers, catalog = number_requests(ends, items, per_row=2)
     live = LivePairs(catalog.ids, k, policy, rounds=len(ends) // 2, seed=seed)
     return live._record(numbers.reshape(-1, 2).tolist())
@@ -204,6 +204,5 @@ def replay_pair_rewards(
     rewards: ArrayLike, k: int, policy: Policy | str = "sage-hedge", seed: Seed = None
 ) -> PairReplay:
     """`replay_pairs` for a table of rounds by items in [0, 1], where the pair i, j earns r_i r_j."""
-    table = unit_rewards(rewards, 2)
-    items = column_items(rewards, table)
+    table, items = reward_table(rewards)
     return LivePairs(items, k, policy, rounds=len(table), dense=True, seed=seed)._record(list(table))

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph._checks import Seed
-from fgraph.ksets._inputs import as_floats, check_cells, check_range, check_sizes
+from fgraph.ksets._inputs import check_cells, check_sizes, check_unit, number_vector
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.subsets.sampling import TICKS, measure_ticks, select
 
@@ -53,9 +53,9 @@ def _lengths(marginals: Floats, k: int) -> tuple[Ints, Ints]:
 
 
 def _checked(p: ArrayLike) -> tuple[Floats, int]:
-    given = as_floats(p, "the marginals", 1)
+    given = number_vector(p, "the marginals")
     clipped = np.clip(given, 0.0, 1.0)
-    marginals = check_range(np.where(np.abs(given - clipped) <= 1e-9, clipped, given), "the marginals")
+    marginals = check_unit(np.where(np.abs(given - clipped) <= 1e-9, clipped, given), "the marginals")
     total = float(marginals.sum())
     k = round(total)
     if k < 1 or abs(total - k) > min(1e-6 * k, 0.01):  # loose enough for single precision

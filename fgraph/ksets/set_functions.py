@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fgraph import inputs
 from fgraph._checks import real_number, whole_number
-from fgraph.ksets._inputs import MAX_ITEMS, as_list, frozen, unit_rewards
+from fgraph.ksets._inputs import MAX_ITEMS, MAX_ROUNDS, check_unit, frozen, number_vector
 from fgraph.solvers.kernel import Floats, Ints
 
 
@@ -106,8 +107,8 @@ class VectorReward(SetReward):
     submodularity = 1.0
 
     def __init__(self, rewards: ArrayLike) -> None:
-        self._vector = frozen(unit_rewards(rewards, 1).copy())
-        self.items = len(self._vector)
+        self.items = len(number_vector(rewards, "rewards"))
+        self._vector = frozen(check_unit(inputs.vector(rewards, "rewards", self.items, "items"), "rewards").copy())
 
     @property
     def vector(self) -> Floats:
@@ -192,7 +193,7 @@ class PairwiseReward(VectorReward):
 
 def as_set_rewards(functions: Any, items: int | None) -> list[SetReward]:
     """One `SetReward` a round, all on the same items. Plain callables are wrapped, and need `items`."""
-    given = as_list(functions, "functions")
+    given = inputs.entries(functions, "functions", MAX_ROUNDS)
     if items is None:
         items = next((reward.items for reward in given if isinstance(reward, SetReward)), None)
         if items is None:

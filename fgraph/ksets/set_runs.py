@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fgraph import inputs
 from fgraph._checks import Seed, whole_number
-from fgraph.ksets._inputs import frozen
+from fgraph.ksets._inputs import frozen, round_rows
 from fgraph.ksets.names import resolve
 from fgraph.ksets.optima import Optimum, best_set
 from fgraph.ksets.policy import Game
@@ -134,6 +135,7 @@ def replay_functions(
     (300.0, True)
     """
     rewards = as_set_rewards(functions, items)
+    round_rows(None, inputs.row_labels(functions), len(rewards), "functions")
     live = LiveSets(rewards[0].items, k, policy, rounds=len(rewards), seed=seed)
     game = live.player.game
     best = best_set(rewards, game.k, time_limit=time_limit)

@@ -5,13 +5,14 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fgraph import inputs
 from fgraph._checks import Seed
 from fgraph.graphs.base import Graph
 from fgraph.ksets._feeds import Feed, RequestFeed, TableFeed
-from fgraph.ksets._inputs import Catalog, Items, column_items, frozen, number_requests, unit_rewards
+from fgraph.ksets._inputs import Catalog, Items, frozen, number_requests, reward_table, round_rows
 from fgraph.ksets.marginals import top_items
 from fgraph.ksets.names import resolve
-from fgraph.ksets.on_graphs import play_on_graph, round_rows
+from fgraph.ksets.on_graphs import play_on_graph
 from fgraph.ksets.policy import Game, Policy
 from fgraph.ksets.runs import Replay
 
@@ -42,7 +43,7 @@ def replay(
     True
     """
     trace, catalog = number_requests(requests, items)
-    trace = trace[round_rows(graph, requests, len(trace), "requests")]
+    trace = trace[round_rows(graph, inputs.row_labels(requests), len(trace), "requests")]
     return _run(RequestFeed(Game(len(catalog), k, len(trace)), trace), catalog, policy, graph, mixing, seed)
 
 
@@ -63,9 +64,8 @@ def replay_rewards(
     >>> run.best_set, run.regret <= run.guarantee
     ((0, 2), True)
     """
-    table = unit_rewards(rewards, 2)
-    table = table[round_rows(graph, rewards, len(table), "rewards")]
-    catalog = Catalog(column_items(rewards, table))
+    table, items = reward_table(rewards, graph)
+    catalog = Catalog(items)
     feed = TableFeed(Game(len(catalog), k, len(table), dense=True), table)
     return _run(feed, catalog, policy, graph, mixing, seed)
 

@@ -168,7 +168,7 @@ def test_refused_feedback_changes_nothing():
         (lambda: ksets.replay(range(10**10), 1), "above the limit"),
         (lambda: ksets.replay([1], 1, mixing="flow"), "only with a feedback graph"),
         (lambda: ksets.replay_rewards([[0, 1], [2, 0]], 1), "row 1, column 0 is 2"),
-        (lambda: ksets.replay_rewards([[0, 1], [0]], 1), "rectangular"),
+        (lambda: ksets.replay_rewards([[0, 1], [0]], 1), "rows of one length"),
         (lambda: ksets.replay_rewards([[0, 1]], 1, policy="lru"), "one request a round"),
         (lambda: ksets.Live(3, 1, "sage-hedge"), "give `rounds`"),
         (lambda: ksets.Live(3, 1).observe_rewards([1, 1, 0]), "dense=True"),
