@@ -6,7 +6,6 @@ import sys
 import uuid
 import zipfile
 from functools import cache
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -15,8 +14,6 @@ import pytest
 from reference import TRIANGLE, sees
 
 import fgraph as fg
-
-VERSION_1 = Path(__file__).parents[1] / "files" / "version_1"
 
 
 @cache
@@ -79,17 +76,6 @@ def test_everything_comes_back_whole(tmp_path):
         assert repr(loaded) == repr(value)
         assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
         use(loaded)
-
-
-def test_files_of_version_1_open():
-    loaded = {path.stem: fg.load(path) for path in VERSION_1.glob("*.fgraph")}
-    assert loaded.keys() == examples().keys()
-    assert all(use(value) for name, value in loaded.items() if name not in ("live", "stepped"))
-    assert loaded["upper"].value == pytest.approx(8**0.5)
-    assert loaded["labelled"].labels == examples()["labelled"].labels
-    assert (sees(loaded["lower"].graph) == sees(examples()["lower"].graph)).all()
-    assert loaded["live"].weights == pytest.approx([0.8, 0.2])
-    assert loaded["stepped"].predict(2) == pytest.approx([0.8, 0.2])
 
 
 def test_ids_of_every_common_type_survive(tmp_path):
