@@ -1,0 +1,1 @@
+"""Dense semidefinite programs, and proofs that a matrix is positive definite."""
