@@ -16,7 +16,7 @@ FORMAT, VERSION = "fgraph", 2
 
 
 def save(value: Any, path: str | os.PathLike[str]) -> None:
-    """Write a graph, result, basis, learner or live learner. If this fails, an earlier file stays whole.
+    """Write a graph, result, basis, learner or live learner. An earlier file gives way only to one that loads.
 
     >>> import tempfile, fgraph as fg
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -27,7 +27,13 @@ def save(value: Any, path: str | os.PathLike[str]) -> None:
     if not kind_of(value):
         raise TypeError(f"save(value, path) takes a graph, result, basis or learner, not {type(value).__name__}")
     arrays: list[Any] = []
-    header = json.dumps({"format": FORMAT, "version": VERSION, "value": encode(value, arrays)}, allow_nan=False)
+    content = {"format": FORMAT, "version": VERSION, "value": encode(value, arrays)}
+    # JSON's escapes would merge two lone surrogates into another id.
+    header = json.dumps(content, allow_nan=False, ensure_ascii=False).encode("utf-8", "surrogatepass")
+    try:
+        decode(json.loads(header)["value"], lambda number: arrays[number].copy())
+    except Exception as error:
+        raise ValueError(f"{path} was not written, because it could not be loaded again: {error}") from error
     with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo("header.json"), header)
         for number, array in enumerate(arrays):
