@@ -3,32 +3,22 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fgraph._checks import real_number, whole_number
 from fgraph._errors import Option, OptionError
-from fgraph.graphs.base import Graph
+from fgraph.inputs import Table, label_of, round_table, vector
 from fgraph.learners.learner import Learner
 from fgraph.solvers.kernel import Floats, kernel
 
+__all__ = ["round_table"]
+
 MAX_ACTIONS = 10_000_000
-MAX_CELLS = 500_000_000
 LARGEST = 1e100  # sums and squares of such losses cannot overflow
 
 LossRange = tuple[float, float] | None
-
-
-class RoundTable(NamedTuple):
-    """A float matrix with a row per round, in the graph's order, and the user's names for rows and columns."""
-
-    values: Floats
-    rows: Any
-    columns: Any
-
-    def place(self, row: int, column: int) -> str:
-        return f"row {_name(self.rows, row)}, column {_name(self.columns, column)}"
 
 
 @dataclass(frozen=True)
@@ -64,22 +54,16 @@ class Scale:
     def unit(self, losses: Floats) -> Floats:
         return losses if self.loss_range in (None, (0, 1)) else (losses - self.low) / self.width
 
-    def check(self, table: RoundTable) -> None:
+    def check(self, table: Table) -> None:
         if (cell := _first_outside(table.values.reshape(-1), self.low, self.high)) >= 0:
             self._refuse(table.place(*divmod(cell, table.values.shape[1])), table.values.flat[cell])
 
     def vector(self, loss: Any, actions: int | Sequence[Hashable]) -> Floats:
         """One round's checked losses, as a new array. A mapping or Series is matched to named actions by key."""
-        if not isinstance(actions, int) and hasattr(loss, "keys"):
-            if len(loss) != len(actions) or not all(name in loss for name in actions):
-                raise ValueError(f"the loss is given for {list(loss.keys())}, but the actions are {list(actions)}")
-            loss = [loss[name] for name in actions]
-        vector, count = _floats(loss, "the loss").copy(), action_count(actions)
-        if vector.shape != (count,):
-            raise ValueError(f"the loss must have one entry for each of {count} actions, not the shape {vector.shape}")
-        if (action := _first_outside(vector, self.low, self.high)) >= 0:
-            self._refuse(f"action {_name(None if isinstance(actions, int) else actions, action)}", vector[action])
-        return vector
+        values = np.array(vector(loss, "the loss", actions))
+        if (action := _first_outside(values, self.low, self.high)) >= 0:
+            self._refuse(f"action {label_of(None if isinstance(actions, int) else actions, action)}", values[action])
+        return values
 
     def _refuse(self, place: str, value: float) -> None:
         if not math.isfinite(value):
@@ -101,66 +85,6 @@ def check_actions(actions: Any) -> int | tuple[Hashable, ...]:
 
 def action_count(actions: int | Sequence[Hashable]) -> int:
     return actions if isinstance(actions, int) else len(actions)
-
-
-def round_table(graph: Graph, data: Any, name: str) -> RoundTable:
-    """An array as it is; a DataFrame by label if the graph has labels, and by position otherwise."""
-    shape = getattr(data, "shape", ())
-    if math.prod(shape) > MAX_CELLS:
-        raise ValueError(
-            f"{name} has {math.prod(shape):,} entries, above the limit of {MAX_CELLS:,}; step live instead"
-        )
-    rows, columns = graph.labels, None
-    if hasattr(data, "columns") and hasattr(data, "index"):
-        data = _aligned(graph, data, name).infer_objects()
-        rows, columns = data.index, data.columns
-        for column, dtype in data.dtypes.items():
-            if dtype.kind not in "biuf":
-                raise TypeError(f"column {column!r} of {name} holds {dtype} values, not numbers")
-        data = data.to_numpy(float, na_value=np.nan)
-    values = _floats(data, name)
-    if values.ndim != 2 or len(values) != len(graph) or not values.shape[1]:
-        raise ValueError(
-            f"{name} must have a row for each of the {len(graph):,} rounds and at least one column, not the "
-            f"shape {values.shape}"
-        )
-    return RoundTable(np.require(values, requirements=["C", "W"]), rows, columns)
-
-
-def _aligned(graph: Graph, frame: Any, name: str) -> Any:
-    import pandas as pd
-
-    if graph.labels is None:
-        return frame
-    index = frame.index.to_flat_index()
-    found = index.get_indexer(pd.Index(graph.labels, tupleize_cols=False)) if index.is_unique else None
-    if found is not None and len(frame) == len(graph) and (found >= 0).all():
-        return frame.iloc[found]
-    if isinstance(graph.labels, range):
-        return frame
-    if found is None or (found >= 0).all():
-        raise ValueError(f"{name} must have exactly one row for each of the graph's {len(graph):,} labels")
-    raise ValueError(
-        f"{name} has no row labelled {graph.labels[found.argmin()]!r}; index it by the graph's labels, or pass an "
-        "array in the order of graph.labels"
-    )
-
-
-def _floats(data: Any, name: str) -> Floats:
-    if type(data) is np.ndarray and data.dtype == np.float64:
-        return data
-    try:
-        values = np.asarray(np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else data)
-        if values.dtype.kind in "biufO":
-            return values.astype(float)
-    except (TypeError, ValueError):
-        pass
-    raise TypeError(f"{name} must hold real numbers, in rows of one length")
-
-
-def _name(names: Any, position: int) -> str:
-    name = position if names is None else names[position]
-    return repr(name) if isinstance(name, str) else str(name)
 
 
 @kernel
