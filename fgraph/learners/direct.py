@@ -30,8 +30,8 @@ class DirectLearner(Learner):
 class VisibleHedge(DirectLearner):
     """The naive baseline: Hedge at a fixed `rate` on the sum of the visible losses.
 
-    It has no guarantee: with bounded recall its regret can be linear (Lemma 2). The rate 0 plays uniformly,
-    and the rate inf follows the leader.
+    It has no guarantee: with bounded recall its regret can be linear, as on `recall_trap`. The rate 0 plays
+    uniformly, and the rate inf follows the leader.
     """
 
     rate: float
@@ -45,10 +45,10 @@ class VisibleHedge(DirectLearner):
         return self.rate in (0, math.inf)
 
     def respond(self, t: int, visible: Floats) -> Floats:
-        return self._weigh(visible.sum(axis=0))
+        return self._weigh(_excess(visible).sum(axis=0))
 
     def replay(self, graph: Graph, losses: Floats) -> Played:
-        return Played(self._weigh(graph.visible_sum(losses)), None)
+        return Played(self._weigh(graph.visible_sum(_excess(losses))), None)
 
     def _weigh(self, totals: Floats) -> Floats:
         behind = totals - totals.min(axis=-1, keepdims=True)
@@ -91,6 +91,11 @@ class MinimaxLearner(DirectLearner):
         for chance in (1 + visible[:, 0] - visible[:, 1]) / 2:
             table = (1 - chance) * table[0::2] + chance * table[1::2]
         return np.array([table[0], 1 - table[0]])
+
+
+def _excess(losses: Floats) -> Floats:
+    """An offset common to a round's actions would only cost digits."""
+    return losses - losses.min(axis=1, keepdims=True)
 
 
 class _DirectStepper(Stepper):

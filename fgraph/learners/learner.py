@@ -8,7 +8,7 @@ import numpy as np
 from fgraph.graphs.base import Graph
 from fgraph.learners.rules.base import BaseLearner
 from fgraph.learners.rules.course import Course
-from fgraph.solvers.kernel import Floats
+from fgraph.solvers.kernel import Floats, vector_kernel
 from fgraph.solvers.softmax import widest_spread
 
 
@@ -136,6 +136,24 @@ class BuiltOnBase(Learner):
     @property
     def scale_free(self) -> bool:
         return self.base.scale_free
+
+
+@vector_kernel
+def off_simplex(plays: Floats, picks: int) -> int:
+    """The first row that is not a vector of chances summing to `picks`, or -1."""
+    for t in range(len(plays)):
+        total, outside = 0.0, 0
+        for i in range(plays.shape[1]):
+            total += plays[t, i]
+            outside += (plays[t, i] < -1e-9) | (plays[t, i] > 1 + 1e-6)
+        if outside or not abs(total - picks) <= 1e-6 * picks:
+            return t
+    return -1
+
+
+def refused_play(learner: object, round_name: object, play: Floats, picks: int) -> ValueError:
+    shown = np.array2string(play, precision=4, threshold=8, separator=", ")
+    return ValueError(f"{learner} played {shown} in round {round_name}; a play must lie in [0, 1] and sum to {picks}")
 
 
 def check_learner(learner: object) -> Learner:

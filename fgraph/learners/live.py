@@ -1,13 +1,14 @@
 """Learners for a running system: ask for a play now, and report its loss whenever it comes."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph.graphs.base import Graph, check_graph
-from fgraph.learners.learner import Learner
+from fgraph.learners.learner import Learner, off_simplex, refused_play
 from fgraph.learners.losses import LossRange, Scale, action_count, check_actions
 from fgraph.learners.pooled import DELTA, REGRET, Pool, PooledHedge, pool
 from fgraph.learners.run import chosen_learner
@@ -15,7 +16,17 @@ from fgraph.learners.stream import Gate
 from fgraph.solvers.kernel import Floats
 
 
-class LiveHedge:
+class _Snapshots:
+    """Copies and pickles are made from `snapshot`, so that none shares its state."""
+
+    snapshot: Callable[..., dict[str, Any]]
+    restore: Callable[..., Any]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self).restore, **self.snapshot()), ()
+
+
+class LiveHedge(_Snapshots):
     """`PooledHedge` without a graph or a horizon. Feedback may be late, out of order, or never come.
 
     `actions` is a number or a list of names. A step costs O(K), and memory grows only with the pending rounds.
@@ -107,7 +118,7 @@ class LiveHedge:
         return live
 
 
-class LivePlay:
+class LivePlay(_Snapshots):
     """Any learner on an acyclic graph, one round at a time, with the plays that `play` would give.
 
     It refuses to play a round whose visible losses have not all come, and ignores a loss for as long as the graph
@@ -144,7 +155,9 @@ class LivePlay:
             missing = self._gate.missing(t)
             others = f" (nor have {len(missing) - 1} more)" * (len(missing) > 1)
             raise ValueError(f"round {t} sees round {missing[0]}, whose loss has not been observed{others}")
-        play = self._gate.stepper.predict(t)
+        play, picks = np.array(self._gate.stepper.predict(t), float), self.learner.picks
+        if play.shape != (action_count(self.actions),) or off_simplex(play[None], picks) >= 0:
+            raise refused_play(self.learner, t, play, picks)
         self._pending[t] = None
         return play
 

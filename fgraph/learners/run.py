@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph.graphs.base import Graph, check_graph
+from fgraph.inputs import Table, label_of, round_table
 from fgraph.learners.flow import FlowHedge
-from fgraph.learners.learner import Learner, check_learner
-from fgraph.learners.losses import LossRange, Scale, round_table
+from fgraph.learners.learner import Learner, Played, check_learner, off_simplex, refused_play
+from fgraph.learners.losses import LossRange, Scale
 from fgraph.learners.order import OrderHedge
 from fgraph.learners.pooled import GuardedHedge
-from fgraph.learners.rules.hedge import AdaHedge, Hedge
+from fgraph.learners.rules.hedge import AdaHedge, Hedge, accumulate
 from fgraph.programs.minimax import binary_sequences
 from fgraph.programs.result import Report
 from fgraph.solvers.kernel import Floats, Ints, kernel
@@ -42,6 +43,24 @@ class Run(Report):
     switched_at: int | None
     rounds: Any
     actions: Any
+    best: int | None = None  # rounding can tie large totals
+
+    @staticmethod
+    def of(graph: Graph, learner: str, played: Played, losses: Table, picks: int = 1) -> "Run":
+        """Check and score plays. Each round counts from its least loss, so that a common offset costs no digits."""
+        plays, values = np.require(played.plays, float, ["C", "W"]), losses.values
+        if plays.shape != values.shape:
+            raise ValueError(f"{learner} played the shape {plays.shape}, for losses of the shape {values.shape}")
+        if (t := off_simplex(plays, picks)) >= 0:
+            raise refused_play(learner, label_of(losses.rows, t), plays[t], picks)
+        order = np.arange(len(graph)) if graph.playing_order is None else graph.playing_order
+        (least, paid, curve), excess = np.empty((3, len(graph))), np.zeros(values.shape[1])
+        _score(order.astype(np.int32), plays, values, least, paid, excess, curve)
+        if picks > 1:
+            running = np.cumsum((values - least[:, None])[order], axis=0)
+            curve = np.cumsum(paid[order]) - np.partition(running, picks - 1)[:, :picks].sum(axis=1)
+        scores = paid + picks * least, excess + least.sum(), curve, played.guarantee, played.switched_at
+        return Run(learner, plays, *scores, losses.rows, losses.columns, int(excess.argmin()))
 
     @property
     def regret(self) -> float:
@@ -49,7 +68,7 @@ class Run(Report):
 
     @cached_property
     def best_action(self) -> Any:
-        best = int(self.totals.argmin())
+        best = int(self.totals.argmin()) if self.best is None else self.best
         return best if self.actions is None else self.actions[best]
 
     def summary(self) -> dict[str, Any]:
@@ -86,10 +105,8 @@ def play(graph: Graph, losses: ArrayLike, learner: Learner | None = None, *, los
     scale, table = Scale.of(loss_range, learner), round_table(graph, losses, "losses")
     scale.check(table)
     plays, guarantee, switched_at = learner.prepare(graph).replay(graph, scale.unit(table.values))
-    incurred = np.einsum("tk,tk->t", plays, table.values)
-    totals, curve = regret_curve(graph, incurred, table.values, learner.picks)
     guarantee = None if guarantee is None else guarantee * scale.width
-    return Run(str(learner), plays, incurred, totals, curve, guarantee, switched_at, table.rows, table.columns)
+    return Run.of(graph, str(learner), Played(plays, guarantee, switched_at), table, learner.picks)
 
 
 def chosen_learner(graph: Graph, learner: Learner | None, loss_range: LossRange) -> Learner:
@@ -99,14 +116,10 @@ def chosen_learner(graph: Graph, learner: Learner | None, loss_range: LossRange)
     return {"arrival": GuardedHedge, "transitive": FlowHedge}.get(graph.kind, OrderHedge)(base)
 
 
-def regret_curve(graph: Graph, incurred: Floats, losses: Floats, picks: int = 1) -> tuple[Floats, Floats]:
-    """Each action's total loss, and the regret after each round against the best `picks` actions so far."""
+def regret_curve(graph: Graph, incurred: Floats, losses: Floats) -> tuple[Floats, Floats]:
+    """Each action's total loss, and the regret after each round against the best action so far."""
     order = np.arange(len(graph)) if graph.playing_order is None else graph.playing_order
-    totals, best = np.zeros(losses.shape[1]), np.empty(len(graph))
-    _running_least(order.astype(np.int32), losses, totals, best)
-    if picks > 1:
-        best = np.partition(np.cumsum(losses[order], axis=0), picks - 1)[:, :picks].sum(axis=1)
-    return totals, np.cumsum(incurred[order]) - best
+    return losses.sum(axis=0), np.cumsum((incurred[:, None] - losses)[order], axis=0).max(axis=1)
 
 
 class WorstCase(NamedTuple):
@@ -127,16 +140,22 @@ def worst_regret(graph: Graph, learner: Learner | None = None) -> WorstCase:
     prepared, worst = chosen_learner(graph, learner, (0, 1)).prepare(graph), WorstCase(-np.inf, np.zeros(0))
     with Progress("worst regret", len(sequences)) as clock:
         for losses in np.stack([sequences, 1 - sequences], axis=2).astype(float):
-            regret = float(np.vdot(prepared.replay(graph, losses).plays, losses) - losses.sum(axis=0).min())
+            played = Played(*prepared.replay(graph, losses))
+            regret = Run.of(graph, str(prepared), played, Table(losses, None, None), prepared.picks).regret
             worst = max(worst, WorstCase(regret, losses), key=lambda case: case.regret)
             clock.tick()
     return WorstCase(worst.regret, worst.losses.copy())
 
 
 @kernel
-def _running_least(order: Ints, losses: Floats, totals: Floats, best: Floats) -> None:
-    for turn in range(len(order)):
-        loss = losses[order[turn]]
-        for i in range(len(totals)):
-            totals[i] += loss[i]
-        best[turn] = least_of(totals, len(totals))
+def _score(
+    order: Ints, plays: Floats, losses: Floats, least: Floats, paid: Floats, excess: Floats, curve: Floats
+) -> None:
+    ahead = np.zeros(len(excess))  # each action's loss less the learner's, which stays small where it matters
+    for turn, t in enumerate(order):
+        least[t] = least_of(losses[t], len(excess))
+        paid[t] = accumulate(excess, 1.0, losses[t], plays[t])
+        floor, cost = least[t], paid[t]
+        for i in range(len(ahead)):
+            ahead[i] += (losses[t, i] - floor) - cost
+        curve[turn] = 0.0 - least_of(ahead, len(ahead))

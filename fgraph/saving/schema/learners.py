@@ -1,8 +1,9 @@
 from fgraph import learners
 from fgraph.learners.live import LiveHedge, LivePlay
 from fgraph.learners.run import Run
-from fgraph.saving.schema import Kind
+from fgraph.saving.schema import Kind, adding
 
+RUN = "learner plays incurred totals curve guarantee switched_at rounds actions best"
 LIVE_HEDGE = "actions loss_range totals play scalars pending plays"
 LIVE_PLAY = "graph actions learner loss_range observed losses pending"
 KINDS = [
@@ -15,7 +16,7 @@ KINDS = [
     Kind("guarded_hedge", learners.GuardedHedge, "base tol cover threshold", was="GuardedHedge"),
     Kind("visible_hedge", learners.VisibleHedge, "rate", was="VisibleHedge"),
     Kind("minimax_learner", learners.MinimaxLearner, "solution", was="MinimaxLearner"),
-    Kind("run", Run, "learner plays incurred totals curve guarantee switched_at rounds actions", was="Run"),
+    Kind("run", Run, RUN, was={"Run": adding(best=None)}),
     Kind("live_hedge", LiveHedge, LIVE_HEDGE, was="LiveHedge", write=LiveHedge.snapshot, read=LiveHedge.restore),
     Kind("live_play", LivePlay, LIVE_PLAY, was="LivePlay", write=LivePlay.snapshot, read=LivePlay.restore),
 ]
