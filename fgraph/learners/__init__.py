@@ -2,12 +2,14 @@
 
 from fgraph.learners.direct import MinimaxLearner, VisibleHedge
 from fgraph.learners.flow import FlowHedge
+from fgraph.learners.heat import HeatLearner
 from fgraph.learners.learner import Learner
 from fgraph.learners.live import LiveHedge, LivePlay
 from fgraph.learners.order import OrderHedge, RestartingHedge
 from fgraph.learners.pooled import GuardedHedge, PooledHedge
 from fgraph.learners.rules.base import BaseLearner, Rule, Steps
 from fgraph.learners.rules.course import Schedule
+from fgraph.learners.rules.heat import Heat
 from fgraph.learners.rules.hedge import AdaHedge, Hedge
 from fgraph.learners.run import play, worst_regret
 
@@ -16,6 +18,8 @@ __all__ = [
     "BaseLearner",
     "FlowHedge",
     "GuardedHedge",
+    "Heat",
+    "HeatLearner",
     "Hedge",
     "Learner",
     "LiveHedge",

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class FlowHedge(BuiltOnBase):
         if not self.base.mergeable:
             raise ValueError(f"the states of {self.base!r} cannot be averaged, which a flow needs; use OrderHedge")
 
-    def prepare(self, graph: Graph) -> "FlowHedge":
+    def prepare(self, graph: Graph) -> Self:
         if not graph.is_transitive:
             instead = Option("learner", "OrderHedge()")
             raise OptionError(f"{type(self).__name__} needs a transitive graph, and this one is not; use ", instead)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fgraph.graphs.base import Graph
 from fgraph.learners.rules.base import BaseLearner
-from fgraph.learners.rules.course import Course
+from fgraph.learners.rules.course import Course, Schedule
 from fgraph.solvers.kernel import Floats, vector_kernel
 from fgraph.solvers.softmax import widest_spread
 
@@ -110,20 +110,36 @@ class BuiltOnBase(Learner):
     base: BaseLearner
 
     @abstractmethod
+    def prepare(self, graph: Graph) -> "BuiltOnBase": ...
+
+    @abstractmethod
     def plan(self, graph: Graph) -> Plan: ...
 
+    def rule(self, actions: int) -> BaseLearner:
+        return self.base
+
+    def laid_out(self, graph: Graph, actions: int) -> tuple[Plan, BaseLearner, Schedule]:
+        """A prepared learner keeps its latest, since checking a cover costs as much as playing on it."""
+        kept = vars(self).get("_laid_out")
+        if kept is None or kept[0] is not graph or kept[1] != actions:
+            rule, prepared = self.rule(actions), self.prepare(graph)
+            plan = prepared.plan(graph)
+            kept = graph, actions, (plan, rule, rule.schedule(plan, actions))
+            if prepared is self:
+                vars(self)["_laid_out"] = kept
+        return kept[2]
+
     def guarantee(self, graph: Graph, actions: int) -> float:
-        return self.base.schedule(self.plan(graph), actions).guarantee
+        return self.laid_out(graph, actions)[2].guarantee
 
     def stepper(self, graph: Graph, actions: int) -> Stepper:
-        plan = self.plan(graph)
-        return plan.stepper(self.base, actions, self.base.schedule(plan, actions).places)
+        plan, rule, schedule = self.laid_out(graph, actions)
+        return plan.stepper(rule, actions, schedule.places)
 
     def replay(self, graph: Graph, losses: Floats) -> Played:
-        plan, plays = self.plan(graph), np.zeros(losses.shape)
-        guarantee, places = self.base.schedule(plan, losses.shape[1])
-        plan.replay(self.base, places, losses, plays)
-        return Played(plays, self._covered(guarantee, losses))
+        (plan, rule, schedule), plays = self.laid_out(graph, losses.shape[1]), np.zeros(losses.shape)
+        plan.replay(rule, schedule.places, losses, plays)
+        return Played(plays, self._covered(schedule.guarantee, losses))
 
     def __post_init__(self) -> None:
         if not isinstance(self.base, BaseLearner):

@@ -141,7 +141,7 @@ class LivePlay(_Snapshots):
         loss_range: LossRange = (0, 1),
     ) -> None:
         self.graph, self.actions = check_graph(graph), check_actions(actions)
-        learner = chosen_learner(graph, learner, loss_range)
+        learner = chosen_learner(graph, learner, loss_range, action_count(self.actions))
         self._scale, self.learner = Scale.of(loss_range, learner), learner.prepare(graph)
         self._gate = Gate(graph, self.learner, action_count(self.actions))
         self._pending: dict[int, None] = {}

@@ -1,8 +1,8 @@
 """The adaptive learners of arrival graphs: PooledHedge, and GuardedHedge, which adds a worst-case guarantee."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,9 +10,11 @@ from fgraph._checks import real_number
 from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import ArrivalGraph
-from fgraph.learners.flow import FlowHedge
+from fgraph.learners.flow import FlowHedge, FlowPlan
 from fgraph.learners.learner import Learner, Played, Stepper
-from fgraph.learners.rules.hedge import accumulate, adaptive_rate, widened_gap
+from fgraph.learners.rules.base import BaseLearner
+from fgraph.learners.rules.heat import Heat
+from fgraph.learners.rules.hedge import Hedge, accumulate, adaptive_rate, widened_gap
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.softmax import assign, least_of, spread_of, weigh
 
@@ -62,16 +64,18 @@ class GuardedHedge(FlowHedge):
 
     Regret is at most h + w + G, where G is the flow learner's guarantee, w <= UB is the graph's `backlog`, and
     h is G unless `threshold` is given, in units of the loss range. With `AdaHedge()` as the base it needs no range,
-    and that unit is the largest spread of a visible round's losses.
+    and that unit is the largest spread of a visible round's losses. With two actions `Heat()` takes the place of
+    `Hedge()`, unless `heat` is False.
 
     >>> import fgraph as fg
     >>> losses = np.tile([0.0, 1.0], (1000, 1))
     >>> run = fg.play(fg.delayed(1000, 9), losses, GuardedHedge())
     >>> round(run.regret), round(run.guarantee)
-    (8, 128)
+    (8, 90)
     """
 
     threshold: float | None = None
+    heat: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -80,8 +84,11 @@ class GuardedHedge(FlowHedge):
         if self.threshold is not None:
             real_number(self.threshold, "threshold")
 
-    def prepare(self, graph: Graph) -> "GuardedHedge":
-        return replace(self, cover=super().prepare(_timeline(graph, self)).cover)
+    def prepare(self, graph: Graph) -> Self:
+        return super().prepare(_timeline(graph, self))
+
+    def rule(self, actions: int) -> BaseLearner:
+        return Heat() if self.heat and actions == 2 and type(self.base) is Hedge else self.base
 
     def _limits(self, graph: Graph, fallback: float, actions: int) -> tuple[float, float]:
         """The threshold and the guarantee."""
@@ -97,13 +104,13 @@ class GuardedHedge(FlowHedge):
         return _GuardedStepper(_timeline(graph, self), actions, fallback, threshold, self.scale_free)
 
     def replay(self, graph: Graph, losses: Floats) -> Played:
-        plan = self.plan(graph)
-        fallback, places = self.base.schedule(plan, losses.shape[1])
+        plan, rule, (fallback, places) = self.laid_out(graph, losses.shape[1])
+        assert isinstance(plan, FlowPlan)
         threshold, guarantee = self._limits(graph, fallback, losses.shape[1])
         plays, _, node = _replay(_timeline(graph, self), losses, threshold, self.scale_free)
         if node == plan.network.nodes - 1:
             return Played(plays, self._covered(guarantee, losses))
-        plan.replay(self.base, places, losses, plays, node)
+        plan.replay(rule, places, losses, plays, node)
         return Played(plays, self._covered(guarantee, losses), int(plan.network.leaving[node][0]))
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.inputs import Table, label_of, round_table
 from fgraph.learners.flow import FlowHedge
+from fgraph.learners.heat import HeatLearner
 from fgraph.learners.learner import Learner, Played, check_learner, off_simplex, refused_play
 from fgraph.learners.losses import LossRange, Scale
 from fgraph.learners.order import OrderHedge
@@ -92,26 +93,29 @@ class Run(Report):
 def play(graph: Graph, losses: ArrayLike, learner: Learner | None = None, *, loss_range: LossRange = (0, 1)) -> Run:
     """Run a learner on `losses` (rounds x actions); each round uses only the losses that it sees.
 
-    The default is `GuardedHedge` on arrival graphs, `FlowHedge` on other transitive graphs, and `OrderHedge`
-    elsewhere. A loss outside `loss_range` is an error. With `loss_range=None` losses may be any numbers, and the
-    default takes its tuning-free form.
+    The default is `GuardedHedge` on arrival graphs. Elsewhere it is `HeatLearner` for two actions, and for more
+    `FlowHedge` on a transitive graph and `OrderHedge` on any other. A loss outside `loss_range` is an error. With
+    `loss_range=None` losses may be any numbers, and the default takes its tuning-free form.
 
     >>> from fgraph import delayed
     >>> run = play(delayed(4, 1), [[0, 1]] * 4)
     >>> run.plays[:, 0].round(2)
     array([0.5 , 0.5 , 0.8 , 0.83])
     """
-    learner = chosen_learner(check_graph(graph), learner, loss_range)
-    scale, table = Scale.of(loss_range, learner), round_table(graph, losses, "losses")
+    table = round_table(check_graph(graph), losses, "losses")
+    learner = chosen_learner(graph, learner, loss_range, table.values.shape[1])
+    scale = Scale.of(loss_range, learner)
     scale.check(table)
     plays, guarantee, switched_at = learner.prepare(graph).replay(graph, scale.unit(table.values))
     guarantee = None if guarantee is None else guarantee * scale.width
     return Run.of(graph, str(learner), Played(plays, guarantee, switched_at), table, learner.picks)
 
 
-def chosen_learner(graph: Graph, learner: Learner | None, loss_range: LossRange) -> Learner:
+def chosen_learner(graph: Graph, learner: Learner | None, loss_range: LossRange, actions: int | None = None) -> Learner:
     if learner is not None:
         return check_learner(learner)
+    if actions == 2 and loss_range is not None and graph.kind != "arrival":
+        return HeatLearner()
     base = AdaHedge() if loss_range is None else Hedge()
     return {"arrival": GuardedHedge, "transitive": FlowHedge}.get(graph.kind, OrderHedge)(base)
 
@@ -137,7 +141,7 @@ def worst_regret(graph: Graph, learner: Learner | None = None) -> WorstCase:
     2.0
     """
     sequences = binary_sequences(graph)
-    prepared, worst = chosen_learner(graph, learner, (0, 1)).prepare(graph), WorstCase(-np.inf, np.zeros(0))
+    prepared, worst = chosen_learner(graph, learner, (0, 1), 2).prepare(graph), WorstCase(-np.inf, np.zeros(0))
     with Progress("worst regret", len(sequences)) as clock:
         for losses in np.stack([sequences, 1 - sequences], axis=2).astype(float):
             played = Played(*prepared.replay(graph, losses))

@@ -58,3 +58,17 @@ def stream(
     for t in graph.playing_order.tolist():
         yield t, gate.stepper.predict(t)
         gate.observe(t, np.array(loss_of(t), float))
+
+
+def blocks(
+    graph: Graph, learner: Learner, actions: int, losses_of: Callable[[Ints], Floats]
+) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """Yield the rounds in playing order, a block at a time, with their losses and plays."""
+    gate, size = Gate(graph, learner.prepare(graph), actions), max(2**16 // actions, 1)
+    assert graph.playing_order is not None
+    for rounds in np.split(graph.playing_order, range(size, len(graph), size)):
+        losses, plays = np.array(losses_of(rounds), float), np.empty((len(rounds), actions))
+        for row, t in enumerate(rounds.tolist()):
+            plays[row] = gate.stepper.predict(t)
+            gate.observe(t, losses[row].copy())
+        yield rounds, losses, plays

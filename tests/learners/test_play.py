@@ -68,7 +68,7 @@ def test_the_guard_switches_to_the_flow_with_earlier_losses_zeroed():
 
 def test_the_default_learner_suits_the_graph():
     two_chains = fg.parallel(fg.delayed(2, 0), fg.delayed(2, 0))
-    chosen = [fg.play(each, np.ones((len(each), 2))).learner for each in (DELAYED, two_chains, TRIANGLE)]
+    chosen = [fg.play(each, np.ones((len(each), 3))).learner for each in (DELAYED, two_chains, TRIANGLE)]
     assert chosen == ["GuardedHedge", "FlowHedge", "OrderHedge"]
 
 

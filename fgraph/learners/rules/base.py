@@ -1,5 +1,6 @@
 """The one interface of rules. A rule sees every loss that it is given, and never the graph."""
 
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cache
@@ -103,7 +104,8 @@ def specialised(template: Callable[..., Any], *parts: Callable[..., Any]) -> Any
     if not all(isinstance(part, Kernel) for part in parts):
         return function
     # Machine code is linked by name, so no two specialisations may share one.
-    function.__qualname__ += "".join(f".{part.__module__}.{part.__qualname__}" for part in parts)
+    names = repr([(part.__module__, part.__qualname__) for part in parts])
+    function.__name__ = function.__qualname__ = f"{template.__name__}_{zlib.crc32(names.encode()):x}"
     return kernel(function)
 
 
