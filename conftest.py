@@ -1,9 +1,13 @@
 import os
+from importlib.util import find_spec
 
 from hypothesis import HealthCheck, settings
 
 os.environ["FGRAPH_PROGRESS"] = "0"
 os.environ["MPLBACKEND"] = "Agg"
+
+collect_ignore = ["docs/site_hooks.py"]
+collect_ignore += [f"fgraph/forecasts/{library}.py" for library in ("river", "sktime") if not find_spec(library)]
 
 settings.register_profile(
     "seeded",
