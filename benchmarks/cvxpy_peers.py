@@ -1,16 +1,16 @@
-"""The peers of the solver: compact cvxpy models, solved by Clarabel at its default, looser, tolerances.
+"""The peers of the solver: compact cvxpy models, solved by Clarabel and QOCO at their default, looser, tolerances.
 
 Each peer is handed its matrices for free, is scaled well, and is asked for no certificate.
 """
 
 import math
 import warnings
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
-from harness import timed
+from harness import duration, timed
 from scipy import sparse
 
 from fgraph.graphs.transitive import ArrivalGraph, TransitiveGraph
@@ -20,25 +20,48 @@ from fgraph.solvers.interior.rows import Rows
 Peer = Callable[[], tuple[cp.Problem, Callable[[float], float]]]  # a problem, and the map from its value to ours
 
 
-def fastest(peers: list[Peer], truth: float) -> tuple[float, bool]:
-    """The least time over models and Clarabel's two factorisations, and whether that answer had four digits right.
-    A wrong answer counts only if no model gives a right one."""
-    results: list[tuple[bool, float]] = []
-    for peer in peers:
-        for method in ("qdldl", "faer"):
-            limit = min((seconds for wrong, seconds in results if not wrong), default=300.0)
-            seconds, value = timed(lambda: _solve(peer, method, limit), budget=0.5)  # noqa: B023
-            results.append((not abs(value / truth - 1) < 1e-4, seconds))
-    wrong, seconds = min(results)
-    return seconds, not wrong
+# Iterative refinement costs either solver up to half its time, and these models seldom need it.
+SETTINGS: dict[str, list[dict[str, Any]]] = {
+    "CLARABEL": [
+        {"direct_solve_method": "qdldl", "iterative_refinement_enable": False},
+        {"direct_solve_method": "faer", "iterative_refinement_enable": False},
+        {"direct_solve_method": "qdldl"},
+    ],
+    "QOCO": [{"max_ir_iters": 0}, {}],
+}
 
 
-def _solve(peer: Peer, method: str, time_limit: float) -> float:
+class Attempt(NamedTuple):
+    """The least is the fastest that had four digits right; a wrong one only if none was right."""
+
+    wrong: bool
+    seconds: float
+    solver: str
+    model: int
+    settings: int
+
+    def __str__(self) -> str:
+        return duration(self.seconds) + " (wrong)" * self.wrong
+
+
+def fastest(peers: list[Peer], truth: float, solver: str, earlier: Attempt | None = None) -> Attempt:
+    """The best over all models and settings. `earlier`, the winner on a smaller graph, is taken if it is right."""
+
+    def attempt(model: int, settings: int) -> Attempt:
+        seconds, value = timed(lambda: _solve(peers[model], solver, SETTINGS[solver][settings]), 0.05, 3)
+        return Attempt(not abs(value / truth - 1) < 1e-4, seconds, solver, model, settings)
+
+    if earlier and not (again := attempt(earlier.model, earlier.settings)).wrong:
+        return again
+    return min(attempt(model, settings) for model in range(len(peers)) for settings in range(len(SETTINGS[solver])))
+
+
+def _solve(peer: Peer, solver: str, settings: dict[str, Any]) -> float:
     problem, convert = peer()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            problem.solve(solver="CLARABEL", direct_solve_method=method, time_limit=time_limit)
+            problem.solve(solver=solver, **settings)
         except cp.SolverError:
             return math.nan
     finished = problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE)
@@ -91,12 +114,11 @@ def window_peers(graph: WindowGraph) -> list[Peer]:
     return peers
 
 
-def arrival_lower_peers(graph: ArrivalGraph) -> Iterator[list[Peer]]:
-    """LB in prefix sums taken in arrival order: first with every constraint, then with the unseen rounds' only."""
+def arrival_lower_peers(graph: ArrivalGraph) -> list[Peer]:
+    """LB in prefix sums taken in arrival order: with the unseen rounds' constraints, which alone can bind."""
     rounds = len(graph)
     order = np.argsort(graph.ends, kind="stable")
     own = Rows.differences(np.arange(rounds) - 1, np.arange(rounds), rounds).matrix()
     arrived = np.searchsorted(graph.ends[order], graph.starts[order], "right")
     loads = own + Rows.differences(np.full(rounds, -2), arrived - 1, rounds).matrix()
-    for constraints in loads, loads[graph.unseen[order]]:
-        yield [_packing(own, constraints, np.ones(rounds), scale) for scale in (rounds, math.sqrt(rounds))]
+    return [_packing(own, loads[graph.unseen[order]], np.ones(rounds), scale) for scale in (rounds, math.sqrt(rounds))]

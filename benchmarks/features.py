@@ -1,6 +1,7 @@
 """Every public feature at every size, through Python and the command line, and what a new process waits for."""
 
 import io
+import json
 import os
 import subprocess
 import sys
@@ -12,12 +13,13 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
-from harness import duration, heading, options, row, timed
+from harness import current, duration, heading, options, released, row, timed, warm
 from matplotlib.figure import Figure
 
 import fgraph as fg
 
 SIZES = (10, 1000, 100_000, 1_000_000)
+RELEASE_SIZES = (1000, 30_000)
 SEED = 1729
 Feature = tuple[str, Callable[[], object] | None]
 
@@ -71,9 +73,10 @@ def python_features(rounds: int, folder: Path) -> Iterator[Feature]:
     yield "regret_bounds, 10 actions", partial(fg.regret_bounds, graph, 10)
     yield "order_basis", partial(fg.order_basis, graph)
     yield "an adversary's losses", partial(fg.brownian_adversary(graph).losses, SEED)
+    yield "play", partial(fg.play, graph, losses)
     for learner in fg.GuardedHedge(), fg.PooledHedge(), fg.FlowHedge(), fg.OrderHedge(), fg.VisibleHedge(0.1):
-        yield f"play, {learner}", partial(fg.play, graph, losses, learner)
-    yield "play, OrderHedge on bounded recall", partial(fg.play, recall, losses)
+        yield f"play, {type(learner).__name__}", partial(fg.play, graph, losses, learner)
+    yield "play, OrderHedge on bounded recall", partial(fg.play, recall, losses, fg.OrderHedge())
     yield "LiveHedge", lambda: step(fg.LiveHedge(10), losses)
     yield "LivePlay", lambda: step(fg.LivePlay(graph, 10), losses)
     yield "combine", partial(fg.combine, losses, losses.mean(axis=1), graph)
@@ -85,6 +88,41 @@ def python_features(rounds: int, folder: Path) -> Iterator[Feature]:
     yield "monte_carlo, 4 runs", partial(fg.monte_carlo, graph, fg.brownian_adversary(graph), runs=4, seed=SEED)
     yield "plots.visibility", partial(drawn, fg.plots.visibility, graph)
     yield "plots.regret", partial(drawn, fg.plots.regret, fg.play(graph, losses))
+
+
+def print_times(rounds: int, names: list[str] | None = None) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        features = {name: work for name, work in python_features(rounds, Path(folder)) if work}
+        print(json.dumps({name: warm(features[name], 0.1, 20)[0] for name in names or features}))
+
+
+def beside_release(data: Path | None) -> None:
+    """Each side runs this file's features in a process of its own. What looks slower is timed again on both."""
+    if released("") is None:
+        return
+    heading("Beside release 0.1.0", "feature", "T", "0.1.0", "now", "now / 0.1.0")
+    for rounds in RELEASE_SIZES:
+        times: dict[str, list[float]] = {}
+        names = None
+        for _ in range(3):
+            code = f"import features; features.print_times({rounds}, {names})"
+            then, now = json.loads(released(code) or ""), json.loads(current(code))
+            for name in then:
+                times[name] = np.minimum(times.get(name, np.inf), [then[name], now[name]]).tolist()
+            if not (names := [name for name, (old, new) in times.items() if new > 1.1 * old]):
+                break
+        for name, (old, new) in times.items():
+            row(name, f"{rounds:,}", duration(old), duration(new), f"{new / old:.2f}" + " (slower)" * (new > 1.1 * old))
+
+
+def demo(data: Path | None) -> None:
+    heading("fgraph demo", "version", "first ever run", "later runs")
+    code = "import runpy, sys; sys.argv[1:] = ['demo']; runpy.run_module('fgraph', run_name='__main__')"
+    for name, run in {"0.1.0": released, "now": current}.items():
+        if run("import fgraph.cli") is not None:
+            with tempfile.TemporaryDirectory() as cache:
+                job = partial(run, code, NUMBA_CACHE_DIR=cache)
+                row(name, duration(timed(job, repeats=1)[0]), duration(timed(job, 3, 3)[0]))
 
 
 def process(*arguments: object, **environment: str) -> str:
@@ -109,12 +147,10 @@ def commands(rounds: int, folder: Path) -> Iterator[Feature]:
 def _by_size(title: str, features: Callable[[int, Path], Iterator[Feature]]) -> None:
     cells: dict[str, list[str]] = {}
     with tempfile.TemporaryDirectory() as folder:
-        for _, work in features(30, Path(folder)):  # compile what the small sizes need
-            if work is not None:
-                work()
         for rounds in SIZES:
+            clock = timed if rounds == SIZES[-1] else warm
             for name, work in features(rounds, Path(folder)):
-                cells.setdefault(name, []).append("" if work is None else duration(timed(work, 1.5, 3)[0]))
+                cells.setdefault(name, []).append("" if work is None else duration(clock(work, 0.2, 3)[0]))
     heading(title, "feature", *(f"T = {rounds:,}" for rounds in SIZES))
     for name, times in cells.items():
         row(name, *times)
@@ -139,14 +175,13 @@ def start_up(data: Path | None) -> None:
             ],
             "upper_bound": ["-c", small + "fg.upper_bound(g)"],
             "play": ["-c", small + "fg.play(g, [[0, 1]] * 100)"],
-            "fgraph demo": ["-m", "fgraph", "demo"],
         }
         for number, (name, arguments) in enumerate(jobs.items()):
             job = partial(process, *arguments, NUMBA_CACHE_DIR=f"{folder}/{number}")
             first = timed(job, repeats=1)[0]
             # Alternate, so that both feel the same load on the machine.
             pairs = [
-                [timed(each, repeats=1)[0] for each in (job, partial(process, "-c", "import cvxpy"))] for _ in range(7)
+                [timed(each, repeats=1)[0] for each in (job, partial(process, "-c", "import cvxpy"))] for _ in range(3)
             ]
             later, peer = np.min(pairs, axis=0)
             row(name, duration(first), duration(later), f"{later / peer:.2f}")
@@ -163,7 +198,7 @@ def measure(rounds):
     {call}
     return time.perf_counter() - started
 measure(100)
-print(min(measure({rounds}) for _ in range(5)), open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+print(min(measure({rounds}) for _ in range(2)), open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 
 
@@ -181,7 +216,9 @@ PARTS = {
     "python": lambda _: _by_size("Python, once warm", python_features),
     "commands": lambda _: _by_size("The command line, reading included", commands),
     "start-up": start_up,
+    "demo": demo,
     "scaling": scaling,
+    "release": beside_release,
 }
 
 if __name__ == "__main__":

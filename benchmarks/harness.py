@@ -10,7 +10,7 @@ import sys
 import tarfile
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,13 @@ def timed(work: Callable[[], Any], budget: float = 1.0, repeats: int = 7) -> tup
         if spent > budget:
             break
     return best, result
+
+
+def warm(work: Callable[[], Any], budget: float = 0.5, repeats: int = 7) -> tuple[float, Any]:
+    """As `timed`, after a run that may compile and so does not count against the budget."""
+    first = timed(work, repeats=1)[0]
+    seconds, result = timed(work, budget, repeats)
+    return min(first, seconds), result
 
 
 def current(code: str, timeout: float | None = None, **environment: str) -> str:
@@ -90,15 +97,20 @@ def row(*cells: Any) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def options(description: str | None, parts: dict[str, Callable[[Path | None], None]]) -> None:
-    """Run the parts that the command line names, or all of them."""
+def options(
+    description: str | None, parts: dict[str, Callable[[Path | None], None]], slow: Collection[str] = ()
+) -> None:
+    """Run the parts that the command line names, or all but the slow ones."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
+    default = [name for name in parts if name not in slow]
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default {', '.join(default)}"
+    )
     parser.add_argument(
         "--data", type=Path, help="a folder with the data sets that do not ship; see docs/benchmarks.md"
     )
     chosen = parser.parse_args()
     if unknown := set(chosen.parts) - set(parts):
         parser.error(f"unknown part {unknown.pop()}")
-    for name in chosen.parts or parts:
+    for name in chosen.parts or default:
         parts[name](chosen.data)

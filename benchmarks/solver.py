@@ -1,4 +1,4 @@
-"""The tuned solver against cvxpy with Clarabel. Our times include building the graph from the user's input."""
+"""The tuned solver against cvxpy with Clarabel and QOCO. Our times include building the graph from the user's input."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -8,8 +8,8 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
-from cvxpy_peers import arrival_lower_peers, fastest, network_peers, window_peers
-from harness import duration, heading, options, ratio, row, timed
+from cvxpy_peers import SETTINGS, Attempt, Peer, arrival_lower_peers, fastest, network_peers, window_peers
+from harness import duration, heading, options, ratio, row, warm
 
 import fgraph as fg
 from fgraph.graphs.transitive import ArrivalGraph, TransitiveGraph
@@ -17,6 +17,8 @@ from fgraph.graphs.window import WindowGraph
 
 Case = tuple[str, Callable[[], fg.Graph]]
 SEED = 2027
+SIZES = (10, 1000, 10_000, 100_000)
+SEARCHED = 10_000  # on larger graphs, each solver keeps the model and settings that won at this size
 
 
 def arrival_cases(rounds: int) -> Iterator[Case]:
@@ -58,58 +60,68 @@ def dag_cases(rounds: int) -> Iterator[Case]:
         yield "3 parents anywhere", partial(fg.transitive, local_dag(rounds, 3, rounds // 2))
 
 
-def _peer_cells(peer: tuple[float, bool], own: float) -> tuple[str, str]:
-    return duration(peer[0]) + " (wrong)" * (not peer[1]), ratio(peer[0], own)
+def _race(peers: list[Peer], truth: float, earlier: list[Attempt] | None = None) -> list[Attempt]:
+    winners = {attempt.solver: attempt for attempt in earlier or []}
+    return [fastest(peers, truth, solver, winners.get(solver)) for solver in SETTINGS]
 
 
 def _upper_table(title: str, cases: list[Case]) -> None:
-    heading(title, "graph", "T", "fgraph", "cvxpy", "ratio", "cvxpy, twins merged", "ratio")
+    heading(title, "graph", "T", "fgraph", "Clarabel", "QOCO", "ratio", "twins merged", "ratio")
+    winners: dict[str, list[Attempt]] = {}
     for name, build in cases:
-        own, bound = timed(lambda: fg.upper_bound(build()))  # noqa: B023
+        own, bound = warm(lambda: fg.upper_bound(build()))  # noqa: B023
         bound.verify()
         graph = bound.graph
         assert isinstance(graph, TransitiveGraph)
-        plain, merged = (fastest(network_peers(graph, merge), bound.value) for merge in (False, True))
-        row(name, f"{len(graph):,}", duration(own), *_peer_cells(plain, own), *_peer_cells(merged, own))
+        earlier = winners.get(name) if len(graph) > SEARCHED else None
+        winners[name] = _race(network_peers(graph, False), bound.value, earlier)
+        best, merged = min(winners[name]), ("", "")
+        if len(np.unique(graph.network.parallel_classes())) < 0.8 * graph.network.arcs:
+            twins = fastest(network_peers(graph, True), bound.value, best.solver, best)
+            merged = str(twins), ratio(twins.seconds, own)
+        row(name, f"{len(graph):,}", duration(own), *winners[name], ratio(best.seconds, own), *merged)
 
 
 def arrival(data: Path | None) -> None:
-    cases = [case for rounds in (10, 1000, 10_000, 100_000) for case in arrival_cases(rounds)]
+    cases = [case for rounds in SIZES for case in arrival_cases(rounds)]
     _upper_table("upper_bound on arrival graphs", [*cases, *real_cases(data)])
 
 
 def dags(data: Path | None) -> None:
-    cases = [case for rounds in (10, 1000, 10_000, 100_000) for case in dag_cases(rounds)]
+    cases = [case for rounds in SIZES for case in dag_cases(rounds)]
     if data:
         commits = nx.from_pandas_edgelist(pd.read_csv(data / "commit_graph.csv"), "parent", "child", None, nx.DiGraph)
         cases.append(("commit history", partial(fg.transitive, commits)))
     _upper_table("upper_bound on the closure of a networkx DAG", cases)
 
 
+def _lower_peers(graph: fg.Graph) -> list[Peer]:
+    assert isinstance(graph, ArrivalGraph | WindowGraph)
+    return arrival_lower_peers(graph) if isinstance(graph, ArrivalGraph) else window_peers(graph)
+
+
 def lower(data: Path | None) -> None:
-    heading("lower_bound at T = 100,000", "graph", "fgraph", "cvxpy", "ratio", "cvxpy, unseen rounds only", "ratio")
-    recall = [(f"bounded recall {m}", partial(fg.bounded_recall, 100_000, m)) for m in (30, 700)]
-    for name, build in [*recall, next(arrival_cases(100_000))]:
-        own, bound = timed(lambda: fg.lower_bound(build()))  # noqa: B023
+    heading(f"lower_bound at T = {SIZES[-1]:,}", "graph", "fgraph", "Clarabel", "QOCO", "ratio")
+    builders = {f"bounded recall {m}": partial(fg.bounded_recall, memory=m) for m in (30, 700)}
+    builders["uniform delays 0..20"] = partial(lambda rounds: next(arrival_cases(rounds))[1]())
+    for name, build in builders.items():
+        small = fg.lower_bound(build(SEARCHED // 4))
+        own, bound = warm(lambda: fg.lower_bound(build(SIZES[-1])))  # noqa: B023
         bound.verify()
-        graph = bound.graph
-        assert isinstance(graph, ArrivalGraph | WindowGraph)
-        groups = arrival_lower_peers(graph) if isinstance(graph, ArrivalGraph) else [window_peers(graph)]
-        cells = [cell for peers in groups for cell in _peer_cells(fastest(peers, bound.value), own)]
-        row(name, duration(own), *[*cells, "", ""][:4])
+        attempts = _race(_lower_peers(bound.graph), bound.value, _race(_lower_peers(small.graph), small.value))
+        row(name, duration(own), *attempts, ratio(min(attempts).seconds, own))
 
 
 def general(data: Path | None) -> None:
     heading("Random DAGs of density 1/2", "program", "T", "tol", "fgraph", "enumeration with cvxpy", "ratio")
-    own, bound = timed(lambda: fg.upper_bound(fg.random_dag(200, 0.5, SEED), tol=1e-6))
+    own, bound = warm(lambda: fg.upper_bound(fg.random_dag(200, 0.5, SEED), tol=1e-6))
     bound.verify()
     row("upper_bound", 200, "1e-6", duration(own), "", "")
-    graph = fg.random_dag(80, 0.5, SEED)
-    own, bound = timed(lambda: fg.independent_set_bound(graph, tol=1e-4))
+    graph = fg.random_dag(50, 0.5, SEED)
+    own, bound = warm(lambda: fg.independent_set_bound(graph, tol=1e-5))
     bound.verify()
-    peer, value = timed(lambda: fg.programs.independent_set_model(graph).solve(solver="CLARABEL"))
-    assert abs(value / bound.value - 1) < 2e-4
-    row("independent_set_bound", 80, "1e-4", duration(own), duration(peer), ratio(peer, own))
+    peer = min(_race([lambda: (fg.programs.independent_set_model(graph).problem, float)], bound.upper))
+    row("independent_set_bound", 50, "1e-5", duration(own), peer, ratio(peer.seconds, own))
 
 
 def largest(data: Path | None) -> None:
@@ -137,4 +149,4 @@ def largest(data: Path | None) -> None:
 PARTS = {"arrival": arrival, "dags": dags, "lower": lower, "general": general, "largest": largest}
 
 if __name__ == "__main__":
-    options(__doc__, PARTS)
+    options(__doc__, PARTS, slow=["largest"])
