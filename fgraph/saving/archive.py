@@ -10,7 +10,7 @@ import numpy as np
 
 from fgraph.files.atomic import replacing, resolved
 from fgraph.saving.schema import UnknownTag, kind_of
-from fgraph.saving.values import decode, encode
+from fgraph.saving.values import Decoder, Encoder
 
 FORMAT, VERSION = "fgraph", 2
 
@@ -26,17 +26,17 @@ def save(value: Any, path: str | os.PathLike[str]) -> None:
     """
     if not kind_of(value):
         raise TypeError(f"save(value, path) takes a graph, result, basis or learner, not {type(value).__name__}")
-    arrays: list[Any] = []
-    content = {"format": FORMAT, "version": VERSION, "value": encode(value, arrays)}
+    encoder = Encoder()
+    content = {"format": FORMAT, "version": VERSION, "value": encoder.encode(value)}
     # JSON's escapes would merge two lone surrogates into another id.
     header = json.dumps(content, allow_nan=False, ensure_ascii=False).encode("utf-8", "surrogatepass")
     try:
-        decode(json.loads(header)["value"], lambda number: arrays[number].copy())
+        Decoder(lambda number: encoder.arrays[number].copy()).decode(json.loads(header)["value"])
     except Exception as error:
         raise ValueError(f"{path} was not written, because it could not be loaded again: {error}") from error
     with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo("header.json"), header)
-        for number, array in enumerate(arrays):
+        for number, array in enumerate(encoder.arrays):
             with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
 
@@ -51,7 +51,7 @@ def load(path: str | os.PathLike[str]) -> Any:
                 raise ValueError("its header is not ours")
             if header["version"] > VERSION:
                 raise UnknownTag(f"format version {header['version']}")
-            value = decode(header["value"], lambda number: _array(_member(archive, f"{number}.npy")))
+            value = Decoder(lambda number: _array(_member(archive, f"{number}.npy"))).decode(header["value"])
             if not kind_of(value):
                 raise ValueError("it holds no fgraph object")
             return value

@@ -11,57 +11,76 @@ from fgraph.saving import labels, schema
 _COLLECTIONS = {"tuple": tuple, "list": list, "frozenset": frozenset}
 
 
-def encode(value: Any, arrays: list[Any]) -> Any:
-    """Arrays are appended to `arrays`, and the tree holds their positions."""
-    cls = type(value)
-    if value is None or cls in (bool, int, str) or (cls is float and math.isfinite(value)):
-        return value
-    if isinstance(value, np.generic) and value.dtype.kind not in "mM" and not isinstance(value.item(), np.generic):
-        return encode(value.item(), arrays)
-    if isinstance(value, np.generic):
-        return {"scalar": encode(np.asarray(value), arrays)}
-    if cls is np.ndarray and value.dtype.kind in "biufmM":
-        arrays.append(value)
-        return {"array": len(arrays) - 1}
-    if kind := schema.kind_of(value):
-        return _named(kind.tag, kind.fields_of(value), arrays)
-    if parts := labels.parts_of(value):
-        return _named(*parts, arrays)
-    if cls is range:
-        return {"range": [value.start, value.stop, value.step]}
-    if cls is dict:
-        return {"dict": [[encode(key, arrays), encode(part, arrays)] for key, part in value.items()]}
-    for tag, collection in _COLLECTIONS.items():
-        if isinstance(value, collection):
-            return {tag: [encode(part, arrays) for part in value]}
-    for tag, (text_type, to_text, _) in labels.TEXT.items():
-        if cls is text_type:
-            return {tag: to_text(value)}
-    raise TypeError(
-        f"a {cls.__name__} cannot be saved; learners and losses must be fgraph's own, and ids and labels must be "
-        "text, numbers, bytes, dates, times, durations, UUIDs, or tuples of these"
-    )
+class Encoder:
+    """The tree holds positions in `arrays`. An object that is met again is stored once."""
+
+    def __init__(self) -> None:
+        self.arrays: list[Any] = []
+        self._met: dict[int, tuple[int, Any]] = {}
+
+    def encode(self, value: Any) -> Any:
+        cls = type(value)
+        if value is None or cls in (bool, int, str) or (cls is float and math.isfinite(value)):
+            return value
+        if isinstance(value, np.generic) and value.dtype.kind not in "mM" and not isinstance(value.item(), np.generic):
+            return self.encode(value.item())
+        if isinstance(value, np.generic):
+            return {"scalar": self.encode(np.asarray(value))}
+        if cls is np.ndarray and value.dtype.kind in "biufmM":
+            self.arrays.append(value)
+            return {"array": len(self.arrays) - 1}
+        if id(value) in self._met:
+            return {"same": self._met[id(value)][0]}
+        if kind := schema.kind_of(value):
+            tree = self._named(kind.tag, kind.fields_of(value))
+            self._met[id(value)] = len(self._met), value  # held, so that its id is not used again
+            return tree
+        if parts := labels.parts_of(value):
+            return self._named(*parts)
+        if cls is range:
+            return {"range": [value.start, value.stop, value.step]}
+        if cls is dict:
+            return {"dict": [[self.encode(key), self.encode(part)] for key, part in value.items()]}
+        for tag, collection in _COLLECTIONS.items():
+            if isinstance(value, collection):
+                return {tag: [self.encode(part) for part in value]}
+        for tag, (text_type, to_text, _) in labels.TEXT.items():
+            if cls is text_type:
+                return {tag: to_text(value)}
+        raise TypeError(
+            f"a {cls.__name__} cannot be saved; learners and losses must be fgraph's own, and ids and labels must "
+            "be text, numbers, bytes, dates, times, durations, UUIDs, or tuples of these"
+        )
+
+    def _named(self, tag: str, parts: dict[str, Any]) -> Any:
+        return {tag: {name: self.encode(part) for name, part in parts.items()}}
 
 
-def _named(tag: str, parts: dict[str, Any], arrays: list[Any]) -> Any:
-    return {tag: {name: encode(part, arrays) for name, part in parts.items()}}
+class Decoder:
+    def __init__(self, array: Callable[[int], Any]) -> None:
+        self._array = array
+        self._met: list[Any] = []
 
-
-def decode(tree: Any, array: Callable[[int], Any]) -> Any:
-    if not isinstance(tree, dict | list):
-        return tree
-    ((tag, content),) = dict(tree).items()
-    if tag == "array":
-        return array(content)
-    if tag == "scalar":
-        return decode(content, array)[()]
-    if tag == "range":
-        return range(*content)
-    if tag == "dict":
-        return {decode(key, array): decode(part, array) for key, part in content}
-    if tag in _COLLECTIONS:
-        return _COLLECTIONS[tag](decode(part, array) for part in content)
-    if tag in labels.TEXT:
-        return labels.TEXT[tag][2](content)
-    parts = {name: decode(part, array) for name, part in content.items()}
-    return labels.BUILDERS[tag](**parts) if tag in labels.BUILDERS else schema.build(tag, parts)
+    def decode(self, tree: Any) -> Any:
+        if not isinstance(tree, dict | list):
+            return tree
+        ((tag, content),) = dict(tree).items()
+        if tag == "array":
+            return self._array(content)
+        if tag == "same":
+            return self._met[content]
+        if tag == "scalar":
+            return self.decode(content)[()]
+        if tag == "range":
+            return range(*content)
+        if tag == "dict":
+            return {self.decode(key): self.decode(part) for key, part in content}
+        if tag in _COLLECTIONS:
+            return _COLLECTIONS[tag](self.decode(part) for part in content)
+        if tag in labels.TEXT:
+            return labels.TEXT[tag][2](content)
+        parts = {name: self.decode(part) for name, part in content.items()}
+        if tag in labels.BUILDERS:
+            return labels.BUILDERS[tag](**parts)
+        self._met.append(schema.build(tag, parts))
+        return self._met[-1]

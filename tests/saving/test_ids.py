@@ -144,5 +144,5 @@ def test_what_would_not_load_replaces_nothing(tmp_path, monkeypatch):
 
 
 def test_no_kind_takes_the_tag_of_a_plain_value():
-    plain = {*labels.TEXT, *labels.BUILDERS, "array", "scalar", "range", "dict", "tuple", "list", "frozenset"}
+    plain = {*labels.TEXT, *labels.BUILDERS, "array", "same", "scalar", "range", "dict", "tuple", "list", "frozenset"}
     assert not plain & {tag for kind in schema.kinds() for tag in kind.steps}

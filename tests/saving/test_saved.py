@@ -78,6 +78,15 @@ def test_everything_comes_back_whole(tmp_path):
         use(loaded)
 
 
+def test_an_object_that_is_met_twice_is_stored_once(tmp_path):
+    basis = fg.order_basis(graph := fg.random_dag(14, 0.5, 1))
+    assert basis.graph is graph is basis.bound.graph
+    fg.save(basis, tmp_path / "basis")
+    loaded = fg.load(tmp_path / "basis")
+    assert loaded.graph is loaded.bound.graph
+    assert (sees(loaded.graph) == sees(graph)).all()
+
+
 def test_ids_of_every_common_type_survive(tmp_path):
     ids = ["1", 1, 2.5, 10**30, None, b"\xff", ("a", (1,)), frozenset([3]), uuid.UUID(int=5), np.int64(7), "\ud800"]
     ids += [dt.date(2024, 1, 1), dt.datetime(2024, 1, 2, tzinfo=dt.UTC), np.datetime64(9, "ns"), pd.Period("2024-01")]
