@@ -1,4 +1,4 @@
-"""Graphs given edge by edge, and the recognition of any structure that they have."""
+"""Graphs given edge by edge."""
 
 import numbers
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -9,9 +9,9 @@ import numpy as np
 import scipy
 
 from fgraph.graphs.base import Graph, Labels, check_edge_count, check_rounds
-from fgraph.graphs.general import GeneralGraph
-from fgraph.graphs.transitive import TransitiveGraph, arrival_graph, graph_of_network, graph_of_times
-from fgraph.graphs.window import WindowGraph
+from fgraph.graphs.recognition import recognise, refuse_self_loops
+from fgraph.graphs.rows import kept
+from fgraph.graphs.transitive import TransitiveGraph, graph_of_network
 from fgraph.inputs import as_pandas, floats, label_of, row_labels
 from fgraph.solvers.networks import dag
 from fgraph.solvers.ragged import Lists
@@ -60,7 +60,7 @@ def from_visible(sets: Sequence[Iterable[int]] | Mapping[Any, Iterable[Hashable]
 
 def from_adjacency(matrix: Any) -> Graph:
     """A square 0/1 matrix, dense or sparse, in networkx's convention: [s, t] is 1 when t sees s."""
-    return recognise(*_matrix_lists(matrix, transpose=True))
+    return recognise(*matrix_lists(matrix, transpose=True))
 
 
 def from_mask(mask: Any) -> Graph:
@@ -70,35 +70,12 @@ def from_mask(mask: Any) -> Graph:
     >>> from_mask(np.tril(np.ones((4, 4), bool))).kind
     'arrival'
     """
-    lists, labels = _matrix_lists(mask, transpose=False)
-    owners = lists.owners
-    others = lists.members != owners
-    return recognise(Lists.sized(lists.members[others], np.bincount(owners[others], minlength=len(lists))), labels)
-
-
-def recognise(sees: Lists, labels: Labels = None) -> Graph:
-    """The most structured class that stores the graph in which t sees the distinct rounds sees[t]."""
-    rounds, viewers, counts = len(sees), sees.owners, sees.sizes
-    _refuse_self_loops(sees, labels)
-    # If the visible sets are nested, their sizes are a clock.
-    first_seen = np.full(rounds, rounds, counts.dtype)
-    np.minimum.at(first_seen, sees.members, counts[viewers])
-    if (first_seen > counts).all():
-        nested = graph_of_times(counts, first_seen, labels)
-        if np.array_equal(nested.visible_sum(np.ones(rounds)), counts):
-            return nested
-    order, cycle = dag.topological_order(sees)
-    if not len(cycle) and (hasse := dag.covering_edges(dag.ranked(sees, order))) is not None:
-        return graph_of_network(dag.network_of(hasse, order), labels)
-    lags = viewers - sees.members
-    sliding = window_graph(rounds, max(int(lags.max()), 0), max(-int(lags.min()), 0), labels)
-    if np.array_equal(sliding.visible_sum(np.ones(rounds)), counts):
-        return sliding
-    return GeneralGraph(dag.ranked(sees, np.arange(rounds)), labels=labels)
+    lists, labels = matrix_lists(mask, transpose=False)
+    return recognise(kept(lists, lists.members != lists.owners), labels)
 
 
 def closure_of(parents: Lists, labels: Labels = None) -> TransitiveGraph:
-    _refuse_self_loops(parents, labels)
+    refuse_self_loops(parents, labels)
     order, cycle = dag.topological_order(parents)
     if len(cycle):
         names = [label_of(labels, t) for t in [*cycle[:8].tolist(), int(cycle[0])]]
@@ -106,20 +83,6 @@ def closure_of(parents: Lists, labels: Labels = None) -> TransitiveGraph:
             names.insert(-1, "...")
         raise ValueError(f"the graph has a cycle, {' -> '.join(names)}; from_networkx accepts cycles")
     return graph_of_network(dag.network_of(dag.ranked(parents, order), order), labels)
-
-
-def window_graph(rounds: int, before: int, after: int, labels: Labels = None) -> Graph:
-    """A window, unless it is so narrow or so wide that it is an arrival graph."""
-    if min(before, after) or 0 < before + after < rounds - 1:
-        return WindowGraph(rounds, before, after, labels=labels)
-    turn = np.arange(rounds)[:: -1 if after else 1]
-    return arrival_graph(turn, turn + 1 if before + after else np.full(rounds, rounds), labels)
-
-
-def _refuse_self_loops(sees: Lists, labels: Labels) -> None:
-    loops = sees.members[sees.members == sees.owners]
-    if len(loops):
-        raise ValueError(f"round {label_of(labels, int(loops[0]))} has a self loop, but no round may see its own loss")
 
 
 def _predecessors(digraph: Any) -> Mapping[Hashable, Any]:
@@ -151,7 +114,7 @@ def _labelled_lists(sees: Mapping[Hashable, Any]) -> tuple[Lists, Sequence[Hasha
     return Lists.sized(members, sizes), labels
 
 
-def _matrix_lists(matrix: Any, transpose: bool) -> tuple[Lists, Labels]:
+def matrix_lists(matrix: Any, transpose: bool) -> tuple[Lists, Labels]:
     entries, labels = (matrix, None) if scipy.sparse.issparse(matrix) else _dense_entries(matrix)
     if entries.ndim != 2 or entries.shape[0] != entries.shape[1]:
         raise ValueError(f"the matrix must be square, and its shape is {entries.shape}")

@@ -1,6 +1,5 @@
 """The standard families of feedback graphs."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,13 @@ from numpy.typing import ArrayLike
 
 from fgraph._checks import Seed, real_number, whole_number
 from fgraph.graphs.base import Graph, check_edge_count, check_rounds
-from fgraph.graphs.edges import closure_of, recognise, window_graph
-from fgraph.graphs.general import check_general_rounds
+from fgraph.graphs.edges import closure_of
+from fgraph.graphs.expiring import expiring_graph
+from fgraph.graphs.recognition import recognise
 from fgraph.graphs.transitive import ArrivalGraph, TransitiveGraph, arrival_graph
+from fgraph.graphs.window import window_graph
 from fgraph.inputs import as_pandas, floats
-from fgraph.solvers.kernel import Floats
+from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.ragged import Lists
 
 
@@ -23,37 +24,43 @@ def delayed(rounds: int, delay: float | ArrayLike) -> ArrivalGraph:
     array([0, 1])
     """
     rounds = check_rounds(rounds)
-    delays = _whole_numbers(delay, "delay", 0)
-    if delays.ndim and len(delays) != rounds:
-        raise ValueError(f"{len(delays):,} delays were given for {rounds:,} rounds")
-    turn = np.arange(rounds)
-    return arrival_graph(turn, np.minimum(turn + delays + 1, rounds).astype(np.int32))
+    return arrival_graph(np.arange(rounds), _first_viewers(rounds, delay))
 
 
-def batched(rounds: int, size: int | ArrayLike) -> ArrivalGraph:
-    """A round sees all earlier batches. Give one size (the last batch may be short) or the list of sizes.
+def batched(rounds: int, size: int | ArrayLike, *, memory: int | None = None) -> Graph:
+    """A round sees all earlier batches, or the last `memory` of them.
 
-    >>> batched(6, [1, 3, 2]).visible(4)
-    array([0, 1, 2, 3])
+    Give one size (the last batch may be short) or the list of sizes.
+
+    >>> batched(6, [1, 3, 2]).visible(4), batched(6, [1, 3, 2], memory=1).visible(4)
+    (array([0, 1, 2, 3]), array([1, 2, 3]))
     """
     rounds = check_rounds(rounds)
     sizes = _whole_numbers(size, "batch size", 1)
     if sizes.ndim and sizes.sum() != rounds:
         raise ValueError(f"the batch sizes add up to {sizes.sum():,.0f}, not to the {rounds:,} rounds")
-    turn = np.arange(rounds)
-    if sizes.ndim:
-        return arrival_graph(turn, np.repeat(np.cumsum(sizes).astype(np.int32), sizes.astype(np.int32)))
-    width = int(min(float(sizes), rounds))
-    return arrival_graph(turn, np.minimum((turn // width + 1) * width, rounds))
+    width = int(min(sizes.min(), rounds))
+    stops = np.cumsum(sizes).astype(np.int32) if sizes.ndim else np.append(np.arange(width, rounds, width), rounds)
+    turn, lengths = np.arange(rounds), np.diff(stops, prepend=0)
+    if memory is None:
+        return arrival_graph(turn, np.repeat(stops, lengths))
+    last_batch = np.minimum(np.arange(len(stops)) + min(whole_number(memory, "memory"), rounds), len(stops) - 1)
+    return expiring_graph(turn, np.repeat(stops, lengths), np.repeat(stops[last_batch] - 1, lengths))
 
 
-def bounded_recall(rounds: int, memory: int) -> Graph:
-    """Round t sees t - memory .. t - 1.
+def bounded_recall(rounds: int, memory: int, *, delay: float | ArrayLike = 0) -> Graph:
+    """Round t sees t - delay - memory .. t - delay - 1.
 
-    >>> bounded_recall(6, 2).visible(4)
-    array([2, 3])
+    With a delay for each round, loss s is visible for `memory` rounds from round s + delay[s] + 1.
+
+    >>> bounded_recall(9, 2).visible(7), bounded_recall(9, 2, delay=3).visible(7)
+    (array([5, 6]), array([2, 3]))
     """
-    return window(rounds, whole_number(memory, "memory"), 0)
+    rounds, memory = check_rounds(rounds), whole_number(memory, "memory")
+    if type(delay) is int and not delay:
+        return window(rounds, memory, 0)
+    first = _first_viewers(rounds, delay)
+    return expiring_graph(np.arange(rounds, dtype=np.int32), first, first + min(memory, rounds) - 1)
 
 
 def window(rounds: int, before: int, after: int | None = None) -> Graph:
@@ -67,36 +74,8 @@ def window(rounds: int, before: int, after: int | None = None) -> Graph:
     return window_graph(rounds, min(before, rounds - 1), min(after, rounds - 1))
 
 
-def longformer(
-    rounds: int, radius: int, global_rounds: Iterable[int] = (), *, dilation: int = 1, causal: bool = False
-) -> Graph:
-    """A Longformer attention pattern: `radius` neighbours on each side, `dilation` apart, and global rounds
-    that see and are seen by all. With `causal`, no round sees a later one.
-
-    >>> longformer(8, 1, [0]).visible(4)
-    array([0, 3, 5])
-    """
-    rounds, radius = check_rounds(rounds), whole_number(radius, "radius")
-    dilation = whole_number(dilation, "dilation", 1)
-    hubs = [whole_number(t, "a global round", 0, rounds - 1) for t in global_rounds]
-    if not hubs and dilation == 1:
-        return window(rounds, radius, 0 if causal else radius)
-    check_general_rounds(rounds)
-    lags = np.arange(dilation, min(radius * dilation + 1, rounds), dilation)
-    check_edge_count((2 - causal) * ((rounds - lags).sum() + len(hubs) * (rounds - len(hubs))))
-    is_hub = np.isin(np.arange(rounds), hubs)
-    rows = []
-    for t in range(rounds):
-        sees = is_hub | is_hub[t]
-        sees[t - lags[lags <= t]] = sees[t + lags[t + lags < rounds]] = True
-        sees[t : None if causal else t + 1] = False
-        rows.append(np.flatnonzero(sees))
-    return recognise(Lists.of(rows))
-
-
 def random_dag(rounds: int, density: float = 0.5, seed: Seed = None, *, reach: int | None = None) -> Graph:
     """Round t sees each earlier round, or each of the last `reach`, independently with chance `density`."""
-    check_general_rounds(check_rounds(rounds))
     return recognise(_random_parents(rounds, density, seed, reach))
 
 
@@ -105,6 +84,13 @@ def random_partial_order(
 ) -> TransitiveGraph:
     """The closure of `random_dag` with the same arguments."""
     return closure_of(_random_parents(rounds, density, seed, reach))
+
+
+def _first_viewers(rounds: int, delay: float | ArrayLike) -> Ints:
+    delays = _whole_numbers(delay, "delay", 0)
+    if delays.ndim and len(delays) != rounds:
+        raise ValueError(f"{len(delays):,} delays were given for {rounds:,} rounds")
+    return np.minimum(np.arange(1, rounds + 1) + delays, rounds).astype(np.int32)
 
 
 def _random_parents(rounds: int, density: float, seed: Seed, reach: int | None) -> Lists:

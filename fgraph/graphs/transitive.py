@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fgraph.graphs.base import MAX_EDGES, Graph, Labels, check_edge_count, too_many_edges
+from fgraph.graphs.base import MAX_EDGES, Graph, Labels, as_columns, check_edge_count, too_many_edges
+from fgraph.graphs.rows import within
 from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
+from fgraph.solvers.networks import dag
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.networks.spans import Spans
-from fgraph.solvers.ragged import Lists, sums_by
+from fgraph.solvers.ragged import Lists
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,12 +55,16 @@ class TransitiveGraph(Graph):
         return super().visible_sum(values) if self.spans is None else self.spans.sums(values)[self.starts]
 
     def viewer_sum(self, values: Floats) -> Floats:
-        return super().viewer_sum(values) if self.spans is None else self.spans.spread(self.starts, values)
+        if values.size > len(self) ** 2 or self.spans is None:
+            return super().viewer_sum(values)
+        sums = [self.spans.spread(self.starts, column) for column in as_columns(values, len(self)).T]
+        return np.column_stack(sums).reshape(values.shape)
 
     def visible_max(self, values: Floats) -> Floats:
-        network, greatest = self.network, np.full(self.network.nodes, -np.inf)
-        _carry_greatest(network.leaving.members, network.tail, network.head, np.array(values, float), greatest)
-        return greatest[self.starts]
+        network, columns = self.network, as_columns(values, len(self))
+        greatest = np.full((network.nodes, columns.shape[1]), -np.inf)
+        _carry_greatest(network.leaving.members, network.tail, network.head, columns, greatest)
+        return greatest[self.starts].reshape(values.shape)
 
     def visible_lists(self, rounds: Ints) -> Lists:
         # A round's depth is a lower bound on what it sees, so most oversized requests end here.
@@ -74,6 +80,13 @@ class TransitiveGraph(Graph):
     def are_orders(self, orders: Lists) -> bool:
         follows = np.diff(orders.owners) == 0
         return bool(self._sees(orders.members[1:][follows], orders.members[:-1][follows]).all())
+
+    def _induced(self, rounds: Ints) -> Graph:
+        if len(rounds) * len(self) <= MAX_EDGES // 10:
+            return partial_order_of(within(self.visible_lists(rounds), rounds, len(self)))  # type: ignore[return-value]
+        network = self.network  # the other rounds stay as free arcs
+        arcs = np.append(rounds, np.delete(np.arange(network.arcs), rounds))
+        return graph_of_network(Network(network.tail[arcs], network.head[arcs], len(rounds), network.nodes))
 
     def structure(self) -> tuple[Any, ...]:
         return self.network.rounds, self.network.tail, self.network.head
@@ -122,13 +135,23 @@ class ArrivalGraph(TransitiveGraph):
         return self.ends[earlier] <= self.starts[later]
 
     def visible_sum(self, values: Floats) -> Floats:
-        arriving = np.zeros((self.network.nodes, *values.shape[1:]))
-        np.add.at(arriving, self.ends, values)
-        return np.cumsum(arriving, axis=0)[self.starts]
+        return np.cumsum(self._per_node(self.ends, values), axis=0)[self.starts]
 
     def viewer_sum(self, values: Floats) -> Floats:
-        starting = sums_by(self.starts, values, self.network.nodes)
-        return np.cumsum(starting[::-1])[::-1][self.ends]
+        return np.cumsum(self._per_node(self.starts, values)[::-1], axis=0)[::-1][self.ends]
+
+    def _per_node(self, nodes: Ints, values: Floats) -> Floats:
+        sums = np.zeros((self.network.nodes, *values.shape[1:]))
+        np.add.at(sums, nodes, values)
+        return sums
+
+    def stretches(self) -> tuple[Ints, Ints, Ints]:
+        starting, turn = Lists.grouping(self.starts, self.network.nodes), np.empty(len(self), np.int32)
+        turn[starting.members] = np.arange(len(self))
+        return turn, starting.offsets[self.ends], np.full(len(self), len(self) - 1, np.int32)
+
+    def _induced(self, rounds: Ints) -> Graph:
+        return graph_of_times(self.starts[rounds], self.ends[rounds])
 
 
 def arrival_graph(turn: Ints, first_viewer: Ints, labels: Labels = None) -> ArrivalGraph:
@@ -155,8 +178,25 @@ def graph_of_network(network: Network, labels: Labels = None) -> TransitiveGraph
     return TransitiveGraph(network, labels=labels)
 
 
+def partial_order_of(sees: Lists, labels: Labels = None) -> TransitiveGraph | None:
+    """The graph in which t sees the distinct rounds sees[t], or None if that is not transitive and acyclic."""
+    rounds, counts = len(sees), sees.sizes
+    # In a partial order a round sees more than any that it sees. If the visible sets are nested, that is a clock.
+    first_seen = np.full(rounds, rounds, counts.dtype)
+    np.minimum.at(first_seen, sees.members, np.repeat(counts, counts))
+    if (first_seen <= counts).any():
+        return None
+    nested = graph_of_times(counts, first_seen, labels)
+    if np.array_equal(nested.visible_counts, counts):
+        return nested
+    order, _ = dag.topological_order(sees)
+    hasse = dag.covering_edges(dag.ranked(sees, order))
+    return None if hasse is None else graph_of_network(dag.network_of(hasse, order), labels)
+
+
 @kernel
 def _carry_greatest(arcs: Ints, tail: Ints, head: Ints, values: Floats, greatest: Floats) -> None:
     for arc in arcs:
-        own = values[arc] if arc < len(values) else -np.inf
-        greatest[head[arc]] = max(greatest[head[arc]], greatest[tail[arc]], own)
+        for k in range(values.shape[1]):
+            own = values[arc, k] if arc < len(values) else -np.inf
+            greatest[head[arc], k] = max(greatest[head[arc], k], greatest[tail[arc], k], own)

@@ -1,13 +1,15 @@
 """Sliding windows: bounded recall and its two-sided form, stored as three numbers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import scipy
 
 from fgraph._checks import whole_number
-from fgraph.graphs.base import Graph, check_edge_count, check_rounds
+from fgraph.graphs.base import Graph, Labels, check_edge_count, check_rounds
+from fgraph.graphs.transitive import arrival_graph
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.windows import neighbour_sums
@@ -49,9 +51,17 @@ class WindowGraph(Graph):
         steps = np.arange(self.span, dtype=np.int32)[:: 1 if self.before >= self.after else -1]
         return Lists.sized((first.astype(np.int32)[:, None] + steps).ravel(), np.full(len(first), self.span))
 
-    def visible_lists(self, rounds: Ints) -> Lists:
+    def _reach(self, rounds: Ints) -> tuple[Ints, Ints]:
+        """The first round of each window, and how many rounds it shows."""
         first = np.maximum(rounds - self.before, 0)
-        counts = np.minimum(rounds + self.after, self.rounds - 1) - first
+        return first, np.minimum(rounds + self.after, self.rounds - 1) - first
+
+    @cached_property
+    def visible_counts(self) -> Ints:
+        return self._reach(np.arange(self.rounds, dtype=np.int32))[1]
+
+    def visible_lists(self, rounds: Ints) -> Lists:
+        first, counts = self._reach(rounds)
         check_edge_count(counts.sum())
         lists = Lists.ranges(first, counts)
         return Lists(lists.members + (lists.members >= np.repeat(rounds, counts)), lists.offsets)
@@ -68,14 +78,31 @@ class WindowGraph(Graph):
     def viewer_sum(self, values: Floats) -> Floats:
         return neighbour_sums(values, self.after, self.before)
 
+    def stretches(self) -> tuple[Ints, Ints, Ints] | None:
+        turn = self.playing_order
+        return None if turn is None else (turn, turn + 1, np.minimum(turn + self.span, self.rounds) - 1)
+
+    def _induced(self, rounds: Ints) -> Graph:
+        if (np.diff(rounds) == 1).all():
+            return window_graph(len(rounds), min(self.before, len(rounds) - 1), min(self.after, len(rounds) - 1))
+        return super()._induced(rounds)
+
     def structure(self) -> tuple[Any, ...]:
         return self.rounds, self.before, self.after
 
 
+def window_graph(rounds: int, before: int, after: int, labels: Labels = None) -> Graph:
+    """A window, unless it is so narrow or so wide that it is an arrival graph."""
+    if min(before, after) or 0 < before + after < rounds - 1:
+        return WindowGraph(rounds, before, after, labels=labels)
+    turn = np.arange(rounds)[:: -1 if after else 1]
+    return arrival_graph(turn, turn + 1 if before + after else np.full(rounds, rounds), labels)
+
+
 def _greatest_before(values: Floats, width: int) -> Floats:
-    greatest = np.full(len(values), -np.inf)
+    greatest = np.full(values.shape, -np.inf)
     if width:
-        ending = scipy.ndimage.maximum_filter1d(values, width, mode="nearest", origin=(width - 1) // 2)
+        ending = scipy.ndimage.maximum_filter1d(values, width, axis=0, mode="nearest", origin=(width - 1) // 2)
         greatest[1:] = ending[:-1]
     return greatest
 

@@ -38,14 +38,6 @@ def test_windows(rounds, before, after):
     assert (sees(fg.bounded_recall(rounds, before)) == ((lag <= before) & (lag > 0))).all()
 
 
-@pytest.mark.parametrize("causal", [False, True])
-def test_longformer(causal):
-    lag, hub = lags(12), np.isin(np.arange(12), [0, 7])
-    expected = ((abs(lag) <= 4) & (lag % 2 == 0)) | hub | hub[:, None]
-    expected &= lag > 0 if causal else lag != 0
-    assert (sees(fg.longformer(12, 2, [0, 7], dilation=2, causal=causal)) == expected).all()
-
-
 @given(st.integers(1, 25), st.floats(0, 0.6), st.integers(0, 10**6))
 def test_transitive_is_the_closure(rounds, density, seed):
     dag = shuffled_dag(rounds, density, np.random.default_rng(seed))
