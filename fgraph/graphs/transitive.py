@@ -12,7 +12,10 @@ from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
 from fgraph.solvers.networks import dag
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.networks.spans import Spans
+from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
+
+MAX_CHAIN_WORK = 2_000_000_000  # chains times arcs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,13 +55,34 @@ class TransitiveGraph(Graph):
         return Spans.of(self.network, MAX_EDGES // 2)
 
     def visible_sum(self, values: Floats) -> Floats:
-        return super().visible_sum(values) if self.spans is None else self.spans.sums(values)[self.starts]
+        if self.spans is None:
+            return self._sum_by_chains(values, of_viewers=False)
+        return self.spans.sums(values)[self.starts]
 
     def viewer_sum(self, values: Floats) -> Floats:
-        if values.size > len(self) ** 2 or self.spans is None:
+        if values.size > len(self) ** 2:  # many copies of a small graph
             return super().viewer_sum(values)
+        if self.spans is None:
+            return self._sum_by_chains(values, of_viewers=True)
         sums = [self.spans.spread(self.starts, column) for column in as_columns(values, len(self)).T]
         return np.column_stack(sums).reshape(values.shape)
+
+    def _sum_by_chains(self, values: Floats, of_viewers: bool) -> Floats:
+        """Split the rounds into chains. A round sees a prefix of each, whose length is a longest path."""
+        network, sums, left = self.network, np.zeros(values.shape), np.ones(len(self))
+        affordable = MAX_CHAIN_WORK // network.arcs
+        with Progress("visible sums", len(self)) as clock:
+            while left.any():
+                path = network.heaviest_path(left)
+                chain, affordable = path[left[path] > 0], affordable - 1
+                if left.sum() > affordable * len(chain):  # later chains are no longer than this one
+                    return super().viewer_sum(values) if of_viewers else super().visible_sum(values)
+                left[chain], on_chain = 0, np.bincount(chain, minlength=len(self))
+                counts = network.after(on_chain)[self.ends] if of_viewers else network.before(on_chain)[self.starts]
+                running = np.cumsum(np.insert(values[chain[::-1] if of_viewers else chain], 0, 0, axis=0), axis=0)
+                sums += running[counts.astype(np.int64)]
+                clock.tick(len(chain))
+        return sums
 
     def visible_max(self, values: Floats) -> Floats:
         network, columns = self.network, as_columns(values, len(self))

@@ -202,3 +202,11 @@ def test_a_large_part_of_a_partial_order_stays_a_network():
 def test_an_impossible_form_is_refused(build):
     with pytest.raises(ValueError, match=r"must|needs"):
         build()
+
+
+@given(SEEDS)
+def test_a_partial_order_without_short_runs_is_summed_by_chains(seed):
+    graph, values = random_graph("transitive", 12, seed), np.random.default_rng(seed).random((12, 2))
+    vars(graph)["spans"] = None
+    np.testing.assert_allclose(graph.visible_sum(values), sees(graph) @ values)
+    np.testing.assert_allclose(graph.viewer_sum(values), sees(graph).T @ values)
