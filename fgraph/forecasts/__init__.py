@@ -2,5 +2,6 @@
 
 from fgraph.forecasts.backtesting import backtest
 from fgraph.forecasts.combination import combine
+from fgraph.forecasts.live import LiveCombiner
 
-__all__ = ["backtest", "combine"]
+__all__ = ["LiveCombiner", "backtest", "combine"]

@@ -9,20 +9,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph.graphs.base import Graph, check_graph
+from fgraph.inputs import round_table
 from fgraph.learners.direct import VisibleHedge
 from fgraph.learners.flow import FlowHedge
-from fgraph.learners.hedge import AdaHedge, Hedge
-from fgraph.learners.learner import Learner, check_learner
-from fgraph.learners.losses import LossRange, round_table
+from fgraph.learners.learner import Learner, Played, check_learner
+from fgraph.learners.losses import LossRange
 from fgraph.learners.order import OrderHedge
 from fgraph.learners.pooled import GuardedHedge, PooledHedge
-from fgraph.learners.run import Run, play, regret_curve
+from fgraph.learners.rules.hedge import AdaHedge, Hedge
+from fgraph.learners.run import Run, play
 
 if TYPE_CHECKING:
     import pandas as pd
 
 BASELINES = {"uniform": VisibleHedge(0), "follow the leader": VisibleHedge(math.inf)}
 HINDSIGHT = "best expert in hindsight"
+NOTE = "Each loss averages the columns' losses. For uniform it is not the loss of the mean forecast: see combine."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,10 +48,10 @@ class Backtest:
         return curves.set_axis(pd.RangeIndex(1, len(curves) + 1, name="rounds played"))
 
     def __repr__(self) -> str:
-        return repr(self.table)
+        return f"{self.table!r}\n{NOTE}"
 
     def _repr_html_(self) -> str:
-        return str(self.table.to_html())
+        return f"{self.table.to_html()}<p>{NOTE}</p>"
 
 
 def backtest(
@@ -61,7 +63,9 @@ def backtest(
 ) -> Backtest:
     """Play each learner, then uniform weights, follow the (visible) leader and the best expert in hindsight.
 
-    By default the learners are the ones that suit the graph, in their fixed and tuning-free forms.
+    By default the learners are the ones that suit the graph, in their fixed and tuning-free forms. A round's
+    loss is the weighted mean of its columns' losses. If those are forecasts' errors, blending the forecasts would lose
+    less, since errors cancel; `combine` does that, and reports the mean forecast's own loss.
 
     >>> import fgraph as fg
     >>> backtest(fg.delayed(100, 4), [[0, 1]] * 100).table.regret["uniform"].item()
@@ -69,14 +73,10 @@ def backtest(
     """
     named = _named(suitable_learners(check_graph(graph), loss_range) if learners is None else learners)
     runs = {name: play(graph, losses, each, loss_range=loss_range) for name, each in (named | BASELINES).items()}
-    uniform, values = runs["uniform"], round_table(graph, losses, "losses").values
-    best = int(uniform.totals.argmin())
-    plays = np.broadcast_to(np.arange(values.shape[1]) == best, values.shape).astype(float)
-    totals, curve = regret_curve(graph, values[:, best], values)
-    hindsight = Run(
-        HINDSIGHT, plays, values[:, best].copy(), totals, curve, None, None, uniform.rounds, uniform.actions
-    )
-    return Backtest(runs | {HINDSIGHT: hindsight})
+    table = round_table(graph, losses, "losses")
+    plays = np.zeros(table.values.shape)
+    plays[:, (table.values - table.values[:, :1]).sum(axis=0).argmin()] = 1
+    return Backtest(runs | {HINDSIGHT: Run.of(graph, HINDSIGHT, Played(plays, None), table)})
 
 
 def suitable_learners(graph: Graph, loss_range: LossRange) -> list[Learner]:

@@ -1,37 +1,62 @@
-"""Combining experts' forecasts when outcomes come late."""
+"""Combining experts' forecasts of one series, under any feedback graph."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fgraph._checks import one_of, real_number
+from fgraph._errors import Option, OptionError
+from fgraph.forecasts.baselines import RIVALS, Compared, regret_of, rival_losses, row_means
+from fgraph.forecasts.blends import method_name
+from fgraph.forecasts.live import WINDOW, LiveCombiner
+from fgraph.forecasts.losses import LOSSES, Loss, LossFunction, check_values  # noqa: F401
+from fgraph.forecasts.routing import route, timeline
+from fgraph.forecasts.step import Ledger
 from fgraph.graphs.base import Graph, check_graph
-from fgraph.learners.learner import Learner
-from fgraph.learners.losses import LossRange, round_table
+from fgraph.graphs.transitive import ArrivalGraph
+from fgraph.inputs import Table, label_of, round_column, round_table
+from fgraph.learners.learner import Learner, Played
+from fgraph.learners.losses import LossRange, Scale
+from fgraph.learners.pooled import PooledHedge
 from fgraph.learners.run import Run, play
-from fgraph.programs.result import Report
 from fgraph.solvers.kernel import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Loss = Callable[[Floats, Floats], Floats]
-LOSSES = ("absolute", "squared", "pinball")
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """What `combine` was given. `method` is None where a learner weighed the experts."""
+
+    graph: Graph
+    forecasts: Floats
+    outcomes: Floats
+    loss: Loss
+    method: str | None
+
+    def __post_init__(self) -> None:
+        if self.forecasts.ndim != 2 or not self.forecasts.shape[:1] == self.outcomes.shape == (len(self.graph),):
+            raise ValueError("forecasts and outcomes must have a row for each round")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Combination(Report):
-    """`predictions[t]` is the weighted mean of round t's forecasts, and `losses[t]` its loss.
+class Combination(Compared):
+    """`predictions[t]` is the weighted mean of round t's forecasts, and `losses[t]` its loss, or NaN if unknown.
 
-    `run` is the learner's run on the experts' losses. The loss is convex, so `regret` is at most the run's.
+    `regret` is the most by which the total loss exceeds an expert's, on the rounds when that expert was present, and
+    `guarantee` bounds it. `run` plays the same weights on the experts' own losses, so its loss is a mean of losses.
     """
 
     predictions: Floats
     losses: Floats
     run: Run
+    regret: float
+    guarantee: float | None
+    history: History | None = None
+    saved_rivals: Floats | None = None
 
     @property
     def forecast(self) -> "pd.Series":
@@ -39,47 +64,67 @@ class Combination(Report):
 
     @property
     def weights(self) -> "pd.DataFrame":
-        return self.run.to_frame()
+        return self.run.to_frame().mul(~np.isnan(self.predictions), axis=0)
 
-    @property
-    def regret(self) -> float:
-        """The combined forecast's total loss less the best expert's, in the loss's own units."""
-        return float(self.losses.sum() - self.run.totals.min())
-
-    @property
-    def guarantee(self) -> float | None:
-        return self.run.guarantee
+    @cached_property
+    def rival_losses(self) -> Floats:
+        if self.history is not None:
+            return rival_losses(self.history.forecasts, self.history.outcomes, self.history.loss)
+        return np.full((len(self.losses), len(RIVALS)), np.nan) if self.saved_rivals is None else self.saved_rivals
 
     def summary(self) -> dict[str, Any]:
-        own = {
-            "loss": float(self.losses.sum()),
-            "regret": self.regret,
-            "best_expert": str(self.run.best_action),
-        }
-        return self.run.summary() | own
+        own = {"regret": self.regret, "guarantee": self.guarantee, "best_expert": str(self.run.best_action)}
+        return self.run.summary() | own | self._loss_summary()
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
         return pd.DataFrame({"forecast": self.predictions, "loss": self.losses}, self.weights.index)
 
+    def live(self, window: int = WINDOW) -> LiveCombiner:
+        """The combiner as it stood after the last forecast. The rounds that no round saw are pending.
+
+        Their ids are the rows' labels. Report each outcome when it is due, and the forecasts are a longer backtest's.
+        """
+        past = self.history
+        if past is None or past.method is None or not isinstance(past.graph, ArrivalGraph):
+            raise ValueError(
+                "to go on live, a combination needs an arrival graph (delays, batches or an event log) and a method in "
+                "place of a learner; a saved one needs a named loss too"
+            )
+        weights, events = self.weights, timeline(past.graph, past.graph.playing_order)
+        if not (weights.index.is_unique and weights.columns.is_unique):
+            raise ValueError("to go on live, the rows and the experts need distinct labels, which become their ids")
+        live = LiveCombiner(past.loss.rule, quantile=past.loss.quantile, method=past.method, window=window)
+        seen = events[: np.flatnonzero(events >= 0)[-1] + 1]
+        live._catch_up(weights.index, weights.columns.tolist(), past.forecasts, past.outcomes, seen)
+        return live
+
 
 def combine(
     forecasts: "pd.DataFrame | ArrayLike",
     outcomes: "pd.Series | ArrayLike",
     graph: Graph,
-    loss: str | Loss = "squared",
+    loss: str | LossFunction = "squared",
     *,
     quantile: float | None = None,
+    method: str | None = None,
     learner: Learner | None = None,
     loss_range: LossRange = None,
 ) -> Combination:
-    """Weigh the experts (the columns of `forecasts`) in each round, from the outcomes that the round sees.
+    """Blend the experts (the columns of `forecasts`) in each round, from the outcomes that the round sees.
 
-    `loss` is "absolute", "squared", "pinball" (with `quantile`), or a function of arrays (forecast, outcome) that
-    is elementwise and convex in the forecast. Losses stay in their own units: nothing is clipped, and no scale
-    is taken from a hidden round. An outcome may be missing only where no round sees it; such a round gets a
-    forecast and counts for no loss.
+    `loss` is "squared", "absolute", "percentage", "pinball" (with `quantile`), or a function of arrays (forecast,
+    outcome) that is elementwise and convex in the forecast. A NaN forecast is an absent expert. A round with a NaN
+    outcome gets a forecast, is never seen, and counts for no loss.
+
+    `method` is "blend" (the default), "mlpol", "boa" or "fixed-share". The default lets BOA mix the mean, the median,
+    MLpol, two least-squares fits and three inverse-loss weightings, which forget at different rates. Every method is
+    guarded: on an arrival graph its regret is at most 2 (G + w) <= 4 G, where G^2 sums a_s a_u over the ordered pairs
+    of rounds that do not see each other, and a_s is at most sqrt(K - 1) times the spread of round s's losses. On other
+    graphs a combiner runs along each order of a basis, and the bounds add. A round costs O(K^3) at most.
+
+    A `learner` weighs the experts by their own losses instead, within `loss_range`, and brings its own guarantee.
 
     >>> import fgraph as fg
     >>> polls = fg.data.approval_polls()
@@ -88,64 +133,57 @@ def combine(
     >>> result.weights.shape, result.regret < 0
     ((1001, 5), True)
     """
+    if isinstance(learner, str) or not (learner is None or method is None):
+        raise OptionError("give either ", Option("method"), ", which is a name, or a ", Option("learner"))
+    method = method_name("blend" if method is None else method) if learner is None else None
+    score, table = Loss(loss, quantile), round_table(check_graph(graph), forecasts, "forecasts")
+    truth = round_column(graph, outcomes, "outcomes", beside=forecasts)
+    history = History(graph, table.values.copy(), truth.copy(), score, method)
+
+    def row(t: int) -> str:
+        return f"at row {label_of(table.rows, t)}"
+
+    check_values(table.values, "a forecast", row)
+    check_values(truth, "the outcome", row)
+    expert_losses, curves = score.score(table.values, truth, row)
+    scale = Scale.of(loss_range, PooledHedge())
+    filled = table._replace(values=_filled(expert_losses, history, scale.low if scale.declared else 0.0))
+    if method is None:
+        run = _played(graph, table, filled, learner, loss_range)
+        predictions, guarantee = np.einsum("tk,tk->t", run.plays, table.values), run.guarantee
+    else:
+        if scale.declared:
+            scale.check(filled)
+        routed = route(graph, Ledger.blank(method, table.values, truth, expert_losses, curves), method, score)
+        predictions, guarantee = routed.predictions, routed.guarantee
+        routed.weights[np.isnan(predictions)] = 1 / routed.weights.shape[1]  # a run must play even where nobody spoke
+        switched_at = int(routed.overruled.argmax()) if routed.overruled.any() else None
+        run = Run.of(graph, method, Played(routed.weights, None, switched_at), filled)
+    losses = score(predictions, truth)
+    if callable(loss) and (above := losses > run.incurred + 1e-6 * np.abs(filled.values).max(axis=1) + 1e-9).any():
+        raise ValueError(f"the loss is not convex: {row(int(above.argmax()))} a blend does worse than its experts")
+    return Combination(predictions, losses, run, regret_of(losses, expert_losses), guarantee, history)
+
+
+def _filled(losses: Floats, history: History, neutral: Any) -> Floats:
+    """The losses without gaps, for `run`. An absent expert pays the mean forecast's; one never present, the worst."""
+    if not (gaps := np.isnan(losses)).any():
+        return losses
+    of_mean, worst = history.loss(row_means(history.forecasts), history.outcomes), np.fmax.reduce(losses, axis=1)
+    filled = np.where(gaps, np.where(gaps.all(axis=0), worst[:, None], of_mean[:, None]), losses)
+    return np.where(np.isnan(filled), np.reshape(neutral, (-1, 1)), filled)
+
+
+def _played(graph: Graph, forecasts: Table, losses: Table, learner: Learner | None, loss_range: LossRange) -> Run:
     import pandas as pd
 
-    score, table = _loss_function(loss, quantile), round_table(check_graph(graph), forecasts, "forecasts")
-    if not np.isfinite(table.values).all():
-        raise ValueError(f"the forecast at {table.place(*np.argwhere(~np.isfinite(table.values))[0])} is not finite")
-    truth = _outcomes(graph, outcomes, forecasts)
-    unknown = np.isnan(truth)
-    if (wrong := (unknown & ~graph.unseen) | np.isinf(truth)).any():
-        row = table.place(int(wrong.argmax()), 0).rsplit(", column", 1)[0]
-        raise ValueError(f"the outcome at {row} is {truth[wrong][0]}; one may be missing only if no round sees it")
-
-    known, neutral = ~unknown, 0.0 if loss_range is None else loss_range[0]
-    expert_losses = np.full(table.values.shape, float(neutral))
-    expert_losses[known] = _scored(score, table.values[known], truth[known, None])
-    labelled = expert_losses if table.columns is None else pd.DataFrame(expert_losses, table.rows, table.columns)
+    if (absent := np.isnan(forecasts.values)).any():
+        place = forecasts.place(*np.argwhere(absent)[0])
+        raise OptionError(
+            f"the forecast at {place} is missing; absent experts need the default, not a ", Option("learner")
+        )
+    labelled = losses.values if losses.columns is None else pd.DataFrame(losses.values, losses.rows, losses.columns)
     run = play(graph, labelled, learner, loss_range=loss_range)
     if not np.allclose(run.plays.sum(axis=1), 1):
         raise ValueError("a combination needs a learner whose weights sum to 1")
-    predictions, losses = np.einsum("tk,tk->t", run.plays, table.values), np.full(len(graph), float(neutral))
-    losses[known] = _scored(score, predictions[known], truth[known])
-    if callable(loss) and (above := ~(losses <= run.incurred + 1e-9 * (1 + np.abs(expert_losses).max(axis=1)))).any():
-        raise ValueError(
-            f"the loss is not convex: in round {above.argmax()} the mean forecast does worse than the mean"
-        )
-    return Combination(predictions, losses, run)
-
-
-def _loss_function(loss: str | Loss, quantile: float | None) -> Loss:
-    if (quantile is not None) != (loss == "pinball"):
-        raise ValueError('the "pinball" loss, and no other, takes a quantile between 0 and 1')
-    if callable(loss):
-        return loss
-    if one_of(loss, "loss", LOSSES) == "pinball":
-        level = real_number(quantile, "quantile", 0, 1)
-        return lambda forecast, outcome: np.maximum(level * (outcome - forecast), (1 - level) * (forecast - outcome))
-    power = 1 if loss == "absolute" else 2
-    return lambda forecast, outcome: np.abs(forecast - outcome) ** power
-
-
-def _scored(score: Loss, forecast: Floats, outcome: Floats) -> Floats:
-    losses = np.asarray(score(forecast, np.broadcast_to(outcome, forecast.shape)), float)
-    if losses.shape != forecast.shape:
-        raise ValueError(f"the loss must be elementwise, but it turned the shape {forecast.shape} into {losses.shape}")
-    return losses
-
-
-def _outcomes(graph: Graph, outcomes: Any, forecasts: Any) -> Floats:
-    """A Series follows the forecasts' index; an array follows their rows."""
-    import pandas as pd
-
-    if np.ndim(outcomes) != 1 or len(outcomes) != len(graph):
-        raise ValueError(f"outcomes must be one column of {len(graph):,} rounds, not the shape {np.shape(outcomes)}")
-    if not isinstance(outcomes, pd.Series):
-        column = np.asarray(outcomes, float)[:, None]
-        frame = pd.DataFrame(column, forecasts.index) if isinstance(forecasts, pd.DataFrame) else column
-        return round_table(graph, frame, "outcomes").values[:, 0]
-    if isinstance(forecasts, pd.DataFrame) and not outcomes.index.equals(forecasts.index):
-        if not (outcomes.index.is_unique and forecasts.index.is_unique and forecasts.index.isin(outcomes.index).all()):
-            raise ValueError("outcomes and forecasts have different indexes, so their rows cannot be matched")
-        outcomes = outcomes.reindex(forecasts.index)
-    return round_table(graph, outcomes.to_frame(), "outcomes").values[:, 0]
+    return run
