@@ -1,7 +1,10 @@
 from fgraph.forecasts.backtesting import Backtest
 from fgraph.forecasts.combination import Combination, History
+from fgraph.forecasts.layouts import Layout
 from fgraph.forecasts.live import LiveCombiner
+from fgraph.forecasts.live_table import LiveTable, Task
 from fgraph.forecasts.losses import Loss
+from fgraph.forecasts.tables import TableCombination
 from fgraph.saving.schema import Fields, Kind
 
 
@@ -33,6 +36,25 @@ KINDS = [
         "loss method window experts settled tally ids rounds revised",
         write=LiveCombiner.snapshot,
         read=LiveCombiner.restore,
+    ),
+    Kind(
+        "table_layout",
+        Layout,
+        "target made series horizon level expert value outcome outcome_time experts ignore share lag ties_visible "
+        "output_type intervals",
+    ),
+    Kind(
+        "table_combination",
+        TableCombination,
+        "method loss index made experts forecasts outcomes levels tasks plays predictions regret guarantee left_out",
+    ),
+    Kind("live_task", Task, "combiner times held latest"),
+    Kind(
+        "live_table",
+        LiveTable,
+        "loss quantile method window layout clock keys tasks",
+        write=LiveTable.snapshot,
+        read=LiveTable.restore,
     ),
     Kind("backtest", Backtest, "runs", was="Backtest"),
 ]
