@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def real_number(value: object, name: str, low: float = 0.0, high: float = math.i
     return number
 
 
-def one_of(value: object, name: str, choices: Sequence[str]) -> str:
+def one_of(value: object, name: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value

@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 
 from fgraph import __version__
 from fgraph.cli import bounds, compare, demo, ksets, play
-from fgraph.cli.display import printable, show
-from fgraph.cli.messages import UsageError, with_flags
+from fgraph.cli.display import counted, printable, show
+from fgraph.cli.messages import UsageError, explained
 from fgraph.cli.outputs import check_outputs, write_outputs
 from fgraph.programs.result import ConvergenceError
 
@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _set_up_process()
     try:
         status = _run(arguments)
-        sys.stdout.flush()  # so that a closed pipe fails here, and not as Python exits
+        print(end="", flush=True)  # so that a closed pipe fails here, and not as Python exits
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
@@ -45,12 +45,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _complain("there is not enough memory for this input", 1)
     except (ValueError, TypeError, OverflowError, OSError, ConvergenceError) as error:
-        return _complain(with_flags(str(error)), 1)
+        return _complain(explained(error), 1)
     return status
 
 
 def _set_up_process() -> None:
-    if not sys.stderr.isatty():
+    if sys.stderr is None or not sys.stderr.isatty():
         os.environ.setdefault("FGRAPH_PROGRESS", "0")  # a bar would litter a log
     # Searching numba's and pandas' modules for garbage, as they load and again at exit, outweighs a small solve.
     gc.set_threshold(200_000)
@@ -59,11 +59,14 @@ def _set_up_process() -> None:
 
 def _run(arguments: Sequence[str] | None) -> int:
     try:
-        options = _parser().parse_args(arguments)
+        options = _parser().parse_args(arguments, argparse.Namespace(left_out={}))
     except SystemExit:  # after --help or --version
         return 0
     check_outputs(options)
     answer = COMMANDS[options.command].run(options)
+    for file, rows in options.left_out.items():
+        answer.data.setdefault("left_out", {})[file] = len(rows)
+        answer.lines.insert(0, f"{file}: left out {counted(len(rows), 'row')} with no start or an earlier end")
     try:
         write_outputs(answer, options)
     finally:
@@ -72,7 +75,8 @@ def _run(arguments: Sequence[str] | None) -> int:
 
 
 def _complain(message: str, status: int) -> int:
-    print(f"fgraph: {printable(message)}", file=sys.stderr)
+    if sys.stderr is not None:  # or print would fall back on standard output
+        print(f"fgraph: {printable(message)}", file=sys.stderr)
     return status
 
 

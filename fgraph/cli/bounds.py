@@ -8,7 +8,7 @@ from fgraph.cli import values
 from fgraph.cli.display import Answer, counted, figure, graph_data, table
 from fgraph.cli.file_options import add_file_options
 from fgraph.cli.graph_options import add_graph_options, build_graph, one_source
-from fgraph.cli.messages import with_flags
+from fgraph.cli.messages import explained
 from fgraph.cli.outputs import add_output_options
 from fgraph.cli.programs import Outcome, add_program_options, solve_programs, time_limit
 from fgraph.graphs.base import Graph
@@ -84,7 +84,7 @@ def _bracket(graph: Graph, options: Namespace) -> tuple[dict[str, Any], list[str
         bracket = fg.regret_bounds(graph, options.actions, time_limit=limit)
         bracket.verify()
     except (ValueError, fg.ConvergenceError) as error:
-        reason = with_flags(str(error))
+        reason = explained(error)
         return {"actions": options.actions, "lower": None, "upper": None, "reason": reason}, [
             f"regret_bounds: {reason}"
         ]

@@ -26,8 +26,8 @@ def show(answer: Answer, as_json: bool) -> None:
     if as_json:
         print(json.dumps(_strict(answer.data), indent=2, allow_nan=False))
     else:
-        text = "\n".join(map(printable, answer.lines))
-        print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        print("\n".join(map(printable, answer.lines)).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def printable(text: str) -> str:

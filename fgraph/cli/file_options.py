@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from fgraph.cli import values
+from fgraph.cli.messages import flag
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "header": {"type": values.yes_or_no, "metavar": "yes|no", "help": "whether the first row names the columns"},
@@ -17,7 +18,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 def add_file_options(parser: ArgumentParser, *, two_files: bool = False) -> None:
     group = parser.add_argument_group(
-        "reading files", "Delimited text, Parquet or Excel. These are needed only when a message asks."
+        "reading files", "Delimited text, Parquet, Excel or JSON Lines. These are needed only when a message asks."
     )
     for name, settings in _OPTIONS.items():
         group.add_argument(flag(name), **settings)
@@ -26,16 +27,12 @@ def add_file_options(parser: ArgumentParser, *, two_files: bool = False) -> None
         group.add_argument(flag(f"graph_{name}"), **own)
 
 
-def reader_options(options: Namespace, *, of_graph: bool = False, without: tuple[str, ...] = ()) -> dict[str, Any]:
-    """The keywords that were given, less those that this reader does not take."""
+def reader_options(options: Namespace, *, of_graph: bool = False) -> dict[str, Any]:
+    """The keywords that were given."""
     prefixes = ("", "graph_") if of_graph else ("",)
     return {
         name: value
         for prefix in prefixes
         for name in _OPTIONS
-        if name not in without and (value := getattr(options, prefix + name, None)) is not None
+        if (value := getattr(options, prefix + name, None)) is not None
     }
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")

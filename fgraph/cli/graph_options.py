@@ -4,12 +4,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import fgraph as fg
 from fgraph.cli import values
-from fgraph.cli.file_options import flag, reader_options
-from fgraph.cli.messages import UsageError
-from fgraph.cli.outputs import InputPath
-from fgraph.files.readers import read_edges, read_events
+from fgraph.cli.file_options import reader_options
+from fgraph.cli.messages import UsageError, flag
+from fgraph.cli.outputs import InputPath, same_file
 from fgraph.graphs.base import MAX_ROUNDS, Graph
 
 
@@ -48,11 +49,12 @@ _KINDS: dict[str, tuple[str, Callable[[str], Any], str]] = {
     "random_dag": ("DENSITY", values.real(0, 1), "a round sees each earlier one with chance DENSITY"),
     "random_partial_order": ("DENSITY", values.real(0, 1), "the closure of --random-dag"),
     "events": ("FILE", InputPath, "an event log: a row sees the rows that ended before it started"),
-    "edges": ("FILE", InputPath, "an edge table or GraphML: the target sees the source"),
+    "edges": ("FILE", InputPath, "an edge table, or a graph file such as GraphML: the target sees the source"),
 }
+_LOG = ("start", "end", "duration", "time_unit", "never", "skip_bad_rows")
 _DETAILS = {
     "reach": _RANDOM,
-    **dict.fromkeys(("start", "end", "ties_visible"), ("events",)),
+    **dict.fromkeys((*_LOG, "ties_visible"), ("events",)),
     **dict.fromkeys(("source", "target", "closure"), ("edges",)),
 }
 
@@ -77,6 +79,10 @@ def add_graph_options(parser: ArgumentParser, title: str, *, several: bool = Fal
     add("--reach", type=values.whole(0), metavar="N", help="a random graph's edges span at most N rounds")
     add("--start", metavar="COLUMN", help="of --events: when each round is played")
     add("--end", metavar="COLUMN", help="of --events: when its loss is known; empty for never")
+    add("--duration", metavar="COLUMN", help="of --events, in place of --end: how long until its loss is known")
+    add("--time-unit", metavar="UNIT", help="what plain numbers count beside dates or durations: ms, s, min, h, d")
+    add("--never", nargs="+", metavar="VALUE", help="further ends that mean never, such as -1 or Unknown")
+    add("--skip-bad-rows", action="store_true", default=None, help="leave out rows with no start or an earlier end")
     add("--ties-visible", action="store_true", default=None, help="a round also sees what ends just as it starts")
     add("--source", metavar="COLUMN", help="of --edges: the round that is seen")
     add("--target", metavar="COLUMN", help="of --edges: the round that sees it")
@@ -92,8 +98,8 @@ def named_sources(options: Namespace, *, required: bool = True) -> Sequence[Sour
             raise UsageError(f"{flag(detail)} applies only with {' or '.join(map(flag, owners))}")
     if required and not sources:
         raise UsageError(f"name a feedback graph with one of {', '.join(map(flag, _KINDS))}")
-    if "events" in kinds and None in (options.start, options.end):
-        raise UsageError("--events needs --start COLUMN and --end COLUMN")
+    if "events" in kinds and (options.start is None or (options.end is None) == (options.duration is None)):
+        raise UsageError("--events needs --start COLUMN, and either --end COLUMN or --duration COLUMN")
     if options.rounds is not None and all(source.is_file for source in sources):
         raise UsageError("--rounds applies only with a family such as --delayed")
     return sources
@@ -108,11 +114,14 @@ def one_source(options: Namespace, *, required: bool = True) -> Source | None:
 
 def build_graph(source: Source, options: Namespace, rounds: int | None) -> Graph:
     if source.kind == "events":
-        times = read_events(source.value, options.start, options.end, **reader_options(options, of_graph=True))
-        return fg.from_events(*times, ties_visible=bool(options.ties_visible))
+        log = {name: getattr(options, name) for name in _LOG if getattr(options, name) is not None}
+        starts, ends = fg.files.read_events(source.value, **log, **reader_options(options, of_graph=True))
+        if options.skip_bad_rows:
+            options.left_out[source.text] = starts.attrs["left_out"]
+        return fg.from_events(starts.array, ends.array, ties_visible=bool(options.ties_visible))
     if source.kind == "edges":
-        layout = reader_options(options, of_graph=True, without=("decimal", "date_order"))
-        digraph = read_edges(source.value, options.source, options.target, **layout)
+        layout = reader_options(options, of_graph=True)
+        digraph = fg.files.read_edges(source.value, options.source, options.target, **layout)
         return fg.transitive(digraph) if options.closure else fg.from_networkx(digraph)
     if (rounds := rounds or source.implied_rounds) is None:
         raise UsageError(f"{flag(source.kind)} needs --rounds")
@@ -129,9 +138,21 @@ def build_graph(source: Source, options: Namespace, rounds: int | None) -> Graph
 def graph_for_rows(source: Source, options: Namespace, file: str, rows: int) -> Graph:
     """The graph that has a round for each row of `file`."""
     graph = build_graph(source, options, options.rounds or rows)
-    if len(graph) != rows:
-        raise ValueError(f"{file} has {rows:,} rows, but the graph ({source}) has {len(graph):,} rounds")
+    if (rounds := len(graph) + len(left_out := options.left_out.get(source.text, ()))) != rows:
+        raise ValueError(f"{file} has {rows:,} rows, but the graph ({source}) has {rounds:,} rounds")
+    options.kept_rows = np.delete(np.arange(rows), left_out) if left_out else slice(None)
     return graph
+
+
+def kept_rows(options: Namespace) -> Any:
+    """After `graph_for_rows`, the rows that --skip-bad-rows has left, to index with."""
+    return options.kept_rows
+
+
+def log_columns(source: Source, options: Namespace, file: str) -> list[str]:
+    """When `file` is also the event log, its columns of times, which are no actions."""
+    is_log = source.kind == "events" and same_file(source.value, file) and options.graph_sheet in (None, options.sheet)
+    return [name for name in (options.start, options.end, options.duration) if is_log and name is not None]
 
 
 def _source_type(kind: str, parse: Callable[[str], Any]) -> Callable[[str], Source]:

@@ -8,10 +8,9 @@ import fgraph as fg
 from fgraph.cli import values
 from fgraph.cli.display import Answer, counted, figure, graph_data, table
 from fgraph.cli.file_options import add_file_options, reader_options
-from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, one_source
+from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, kept_rows, one_source
 from fgraph.cli.messages import UsageError
 from fgraph.cli.outputs import InputPath, add_output_options
-from fgraph.files.readers import read_trace
 from fgraph.graphs.base import Graph
 
 if TYPE_CHECKING:
@@ -56,13 +55,13 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> Answer:
     source = one_source(options, required=False)
     _check_flags(options, source)
-    requests: Any = read_trace(options.trace, options.item, options.order_by, **reader_options(options))
+    requests: Any = fg.files.read_trace(options.trace, options.item, options.order_by, **reader_options(options))
     if options.k > (items := len(set(requests.tolist()))):
         raise ValueError(f"-k is {options.k:,}, but {options.trace} has only {counted(items, 'distinct item')}")
     graph = None
     if source is not None:
         graph = graph_for_rows(source, options, options.trace, len(requests))
-        requests = _labelled(requests, graph, options)
+        requests = _labelled(requests[kept_rows(options)], graph, options)
         _check_graph_forms(options, items, len(graph))
     runs = {name: fg.ksets.replay(requests, options.k, graph, name, options.seed) for name in options.policies}
     return _answer(runs, graph, source, options)
@@ -89,7 +88,7 @@ def _labelled(requests: Any, graph: Graph, options: Namespace) -> Any:
     import pandas as pd
 
     if options.index is not None:
-        return pd.Series(requests, read_trace(options.trace, options.index, **reader_options(options)))
+        return pd.Series(requests, fg.files.read_trace(options.trace, options.index, **reader_options(options)))
     if graph.labels is not None and not isinstance(graph.labels, range):
         raise ValueError("the graph's nodes are not 0, 1, 2, ...; name the trace's column of nodes with --index")
     return requests

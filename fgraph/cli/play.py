@@ -1,22 +1,19 @@
 """`fgraph play`: a learner on a table of losses or of forecasts."""
 
-import math
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import fgraph as fg
 from fgraph.cli import values
 from fgraph.cli.display import Answer, counted, figure, graph_data, table
 from fgraph.cli.file_options import add_file_options, flag, reader_options
-from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, one_source
+from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, kept_rows, log_columns, one_source
+from fgraph.cli.learner_options import add_learner_options, loss_range, named_learner
 from fgraph.cli.messages import UsageError
-from fgraph.cli.outputs import InputPath, add_output_options, same_file
-from fgraph.files.readers import read_forecasts, read_losses
+from fgraph.cli.outputs import InputPath, add_output_options
 from fgraph.forecasts.combination import LOSSES, Combination
 from fgraph.graphs.base import Graph
-from fgraph.learners.losses import LossRange
-from fgraph.learners.run import Run, chosen_learner
+from fgraph.learners.run import Run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,18 +32,6 @@ EXAMPLES = """\
   fgraph play --forecasts polls.csv --outcome result --loss absolute --delayed 7"""
 
 SHOWN_ACTIONS = 10
-_ON_A_BASE: dict[str, Callable[[fg.BaseLearner], fg.Learner]] = {
-    "guarded-hedge": fg.GuardedHedge,
-    "flow-hedge": fg.FlowHedge,
-    "order-hedge": fg.OrderHedge,
-}
-_PLAIN = {
-    "pooled-hedge": fg.PooledHedge(),
-    "minimax": fg.MinimaxLearner(),
-    "uniform": fg.VisibleHedge(0),
-    "follow-the-leader": fg.VisibleHedge(math.inf),
-}
-LEARNERS = (*_ON_A_BASE, *_PLAIN, "visible-hedge")
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -61,15 +46,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--loss", choices=LOSSES, help="of --forecasts (default: squared)")
     add("--quantile", type=values.real(0, 1), metavar="Q", help="the level of the pinball loss")
 
-    group = parser.add_argument_group("the learner")
-    add = group.add_argument
-    add("--learner", choices=LEARNERS, metavar="NAME", help=f"{', '.join(LEARNERS)} (default: the first that applies)")
-    add("--adaptive", action="store_true", help="build on AdaHedge, as is done whenever the range is unknown")
-    add("--rate", type=values.real(0), help="the learning rate of visible-hedge")
-    add = group.add_mutually_exclusive_group().add_argument
-    add("--loss-range", type=values.real(), nargs=2, metavar=("LOW", "HIGH"), help="default for --losses: 0 1")
-    add("--unknown-range", action="store_true", help="losses may be any numbers; the default for --forecasts")
-
+    add_learner_options(parser)
     add_graph_options(parser, "the graph (one of; a family is as long as the table)")
     add_output_options(parser, plot="the regret and the weights", output="each round's weights, and its forecast")
     add_file_options(parser, two_files=True)
@@ -77,25 +54,30 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Answer:
     _check_flags(options)
-    source, loss_range = one_source(options), _loss_range(options)
+    source, limits = one_source(options), loss_range(options, (0, 1) if options.forecasts is None else None)
     assert source is not None
     file = options.losses if options.forecasts is None else options.forecasts
-    reading = reader_options(options, without=("date_order",))
-    reading["without"] = _time_columns(source, file, options)
+    reading = reader_options(options) | {"without": log_columns(source, options, file)}
     if options.forecasts is None:
-        frame, outcomes = read_losses(file, options.columns, options.index, **reading), None
+        frame, outcomes = fg.files.read_losses(file, options.columns, options.index, **reading), None
     else:
-        frame, outcomes = read_forecasts(file, options.outcome, options.columns, options.index, **reading)
+        frame, outcomes = fg.files.read_forecasts(file, options.outcome, options.columns, options.index, **reading)
     graph = graph_for_rows(source, options, file, len(frame))
-    learner = _learner(options, graph, loss_range)
+    frame, learner = frame.iloc[kept_rows(options)], named_learner(options, graph, limits)
 
     result: Run | Combination
     if outcomes is None:
-        result = played = fg.play(graph, frame, learner, loss_range=loss_range)
+        result = played = fg.play(graph, frame, learner, loss_range=limits)
     else:
         loss = options.loss or "squared"
         result = fg.combine(
-            frame, outcomes, graph, loss, quantile=options.quantile, learner=learner, loss_range=loss_range
+            frame,
+            outcomes.iloc[kept_rows(options)],
+            graph,
+            loss,
+            quantile=options.quantile,
+            learner=learner,
+            loss_range=limits,
         )
         played = result.run
     return _answer(result, played, graph, source, options.learner)
@@ -109,34 +91,6 @@ def _check_flags(options: Namespace) -> None:
         raise UsageError("--forecasts needs --outcome COLUMN")
     if (options.loss == "pinball") != (options.quantile is not None):
         raise UsageError("--loss pinball and --quantile go together")
-    if (options.learner == "visible-hedge") != (options.rate is not None):
-        raise UsageError("--learner visible-hedge and --rate go together")
-    if options.adaptive and options.learner not in (None, *_ON_A_BASE):
-        raise UsageError(f"--adaptive applies only to {', '.join(_ON_A_BASE)}")
-
-
-def _loss_range(options: Namespace) -> LossRange:
-    if options.loss_range is None:
-        return None if options.unknown_range or options.forecasts is not None else (0, 1)
-    low, high = options.loss_range
-    if not low < high:
-        raise UsageError(f"--loss-range needs LOW below HIGH, not {low:g} and {high:g}")
-    return low, high
-
-
-def _time_columns(source: Source, file: str, options: Namespace) -> list[str]:
-    """When one table is also the event log, its times are not actions."""
-    is_log = source.kind == "events" and same_file(source.value, file) and options.graph_sheet in (None, options.sheet)
-    return [options.start, options.end] if is_log else []
-
-
-def _learner(options: Namespace, graph: Graph, loss_range: LossRange) -> fg.Learner:
-    tuned_to = None if options.adaptive else loss_range
-    if options.learner is None:
-        return chosen_learner(graph, None, tuned_to)
-    if options.learner in _ON_A_BASE:
-        return _ON_A_BASE[options.learner](fg.AdaHedge() if tuned_to is None else fg.Hedge())
-    return _PLAIN[options.learner] if options.rate is None else fg.VisibleHedge(options.rate)
 
 
 def _plays(result: Run | Combination, played: Run) -> "pd.DataFrame":

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import fgraph as fg
 from fgraph.cli import values
-from fgraph.cli.messages import with_flags
+from fgraph.cli.messages import explained
 from fgraph.graphs.base import Graph
 from fgraph.programs.independent import IndependentSetBound
 from fgraph.programs.packings import Intervals
@@ -88,11 +88,11 @@ def _solve(name: str, graph: Graph, tol: float, limit: float | None) -> Outcome:
     try:
         return _verified(PROGRAMS[name](graph, tol=tol, time_limit=limit))
     except fg.ConvergenceError as error:
-        return Outcome("failed", reason=with_flags(str(error))) if error.bound is None else _verified(error.bound)
+        return Outcome("failed", reason=explained(error)) if error.bound is None else _verified(error.bound)
     except MemoryError:
         return Outcome("failed", reason="there is not enough memory")
     except ValueError as error:  # the flags are already checked, so the graph is beyond this program's limits
-        return Outcome("not applicable", reason=with_flags(str(error)))
+        return Outcome("not applicable", reason=explained(error))
 
 
 def _verified(bound: Bound) -> Outcome:

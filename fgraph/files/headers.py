@@ -1,126 +1,81 @@
-"""Finding the row that names a grid's columns, if there is one."""
+"""Finding the row that names a grid's columns, by the names that were asked for or by the types of the cells."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import pandas as pd
 
-from fgraph.files.columns import MISSING
-from fgraph.files.grids import TOP_ROWS
-from fgraph.files.sources import InputError
+from fgraph._errors import Option, OptionError
+from fgraph.files.cells import MISSING, NEVER
 from fgraph.files.times import DATE_PATTERN
 
-LABEL_NAME = re.compile(
-    r"|t|n|no|nr|idx|index|row|round|step|iter|iteration|epoch|period|label|name|unnamed 0"
-    r"|(.* )?(id|date|datetime|time|timestamp|day|week|month|year)|(row|round) (no|num|number)"
-)
-_ID_NAME = re.compile(
-    r"(source|target|src|dst|from|to|parent|child|node|item|request|key|page|url|file|object)"
-    r"s? ?(node)? ?(id)?|(.* )?id"
-)
-_VALUE = re.compile(rf"[-+\u2212(]?[.,]?\d[\d\s.,:/+\-eE)]*|{DATE_PATTERN}")
+TOP_ROWS = 100
 
-
-def name_key(name: str) -> str:
-    """A column name without its letter case, spacing and punctuation between words."""
-    return re.sub(r"[\s_:#]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+is_value = re.compile(rf"[-+\u2212(]?[.,]?\d[\d\s.,:/+\-eE)]*|{DATE_PATTERN}|(?i:true|false)").fullmatch
 
 
 def bare_name(name: str) -> str:
-    """A name with its words run together, so that movieId finds Movie Id."""
-    return name_key(name).replace(" ", "")
+    """A column name without its letter case and spacing, so that movieId finds Movie Id."""
+    return re.sub(r"[\s_:#]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def header_row(grid: pd.DataFrame, names: Sequence[str], header: bool | None, holds_ids: bool) -> int | None:
-    """The position of the header among the grid's rows, or None if the data start at once.
+def header_row(grid: pd.DataFrame, wanted: Iterable[set[str]], known: bool, holds_ids: bool, spaced: bool) -> int:
+    """The position of the header among the grid's rows, or -1 if the data start at once.
 
-    `names` are the columns asked for. With `holds_ids`, a row of words may well be data.
+    A row that holds a set of `wanted` names is the header. `known` says that there is one. With `holds_ids` words may
+    well be data, and if `spaced` each word of a title is a cell.
     """
-    if header is False:
-        return None
-    top = grid.head(TOP_ROWS).to_numpy().tolist()
-    # Headerless columns go by their numbers, so a number says nothing about a header.
-    wanted = {bare_name(name) for name in names if not name.isdecimal()}
-    for position, row in enumerate(top if wanted else []):
-        if wanted <= set(map(bare_name, row)):
+    top = [[cell.strip() for cell in row] for row in grid.head(TOP_ROWS).to_numpy().tolist()]
+    first = _titles(top, grid.index, spaced)
+    for names in filter(None, wanted):
+        for position, row in enumerate(top[: first + 3]):
+            if set(map(bare_name, names)) <= set(map(bare_name, row)) and not is_value(row[0]):
+                return position
+    is_header = known or _is_header(top[first], top[first + 1 :], grid.iloc[first + 1 :], holds_ids)
+    if is_header or (is_header is False and first == 0):
+        return first if is_header else -1
+    # Above data, what looks like a title may be an isolated node, or the name of one column with decimal commas.
+    row = first if is_header is None else first - 1
+    doubt = f"row {grid.index[row]} ({', '.join(filter(None, top[row]))[:60]}) could be column names or data; set "
+    otherwise = ("; or remove the title, or set ", Option("separator")) if first else ()
+    raise OptionError(doubt, Option("header", "True"), " or ", Option("header", "False"), *otherwise)
+
+
+def _titles(top: list[list[str]], numbers: pd.Index, spaced: bool) -> int:
+    """How many rows of words that do not fit the table stand above it."""
+    filled = [list(filter(None, row)) or [""] for row in top]
+    width = sorted(map(len, filled))[len(top) // 2] if spaced else max(map(len, filled[len(top) // 2 :]))
+    for position, cells in enumerate(filled[:-1]):
+        unnamed = len(cells) > 1 or not top[position][0]  # a header may leave its first column so
+        misfit = len(cells) + unnamed < width or (spaced and len(cells) > width) or cells[0].endswith(":")
+        apart = numbers[position + 1] > numbers[position] + 1 and not any(map(is_value, filled[position + 1]))
+        if is_value(cells[0]) or not (misfit or (apart and (spaced or (width == 1 and " " in cells[0])))):
             return position
-    position = _title_rows(top)
-    if header or wanted:
-        return position
-    is_header = _is_header(top[position], top[position + 1 :], grid.iloc[position + 1 :], holds_ids)
-    # Above data, what looks like a title may be an isolated node.
-    if is_header is None or (position and not is_header):
-        shown = ", ".join(filter(None, top[position]))[:60]
-        raise InputError(
-            f"row {grid.index[position]} ({shown}) could be column names or data; set header to True or False"
-        )
-    return position if is_header else None
-
-
-def is_value(cell: str) -> bool:
-    """Whether the cell looks like a number or a date."""
-    return _VALUE.fullmatch(cell) is not None
-
-
-def _title_rows(top: list[list[str]]) -> int:
-    """How many rows of words stand above the row of names."""
-    # A note like "Exported:,2024-01-31" is one item, however many cells it takes.
-    filled = [1 if row[0].endswith(":") else sum(map(bool, row)) for row in top]
-    for position, row in enumerate(top):
-        if is_value(next(filter(None, row))):
-            break
-        if position == 0 or any(map(is_value, row)):
-            continue
-        above, below = max(filled[:position]), max(filled[position + 1 :], default=0)
-        unnamed_first = not row[0]
-        if above < below <= filled[position] + unnamed_first and above < filled[position]:
-            return position
-        # In a narrow table a title is as wide as the header, and only the wording tells them apart.
-        worded = all(" " in "".join(title) for title in top[:position])
-        names_ids = all(_ID_NAME.fullmatch(name_key(cell)) for cell in row)
-        over_values = below and all(is_value(cell) for rest in top[position + 1 :] for cell in rest if cell)
-        if (names_ids and (worded or over_values)) or (worded and over_values):
-            return position
-    return 0
+    return len(top) - 1
 
 
 def _is_header(first: list[str], rest: list[list[str]], body: pd.DataFrame, holds_ids: bool) -> bool | None:
     """Whether the first row names the columns; None where the file does not settle it."""
-    cells = [cell for cell in first if cell]
-    words = [cell for cell in cells if not is_value(cell) and cell.lower() not in MISSING]
-    keys = list(map(name_key, words))
-    if not words:
-        # Columns may be named 0, 1, ... or by years, which may equally be a row of losses.
-        start = int(cells[0]) if re.fullmatch("[0-9]{1,4}", cells[0]) else 0
-        counts_up = len(cells) > 1 and cells == [str(start + step) for step in range(len(cells))]
-        if not first[0] and (counts_up or cells == ["0"]):
-            return True
+    values, blank = list(filter(is_value, first)), MISSING | NEVER
+    words = {cell: column for column, cell in enumerate(first) if cell.lower() not in blank and not is_value(cell)}
+    # Columns may be named 0, 1, ... or by years, which may equally be a row of losses.
+    start = int(values[0]) if values and re.fullmatch("[0-9]{1,4}", values[0]) else 0
+    counts_up = len(values) > 1 and values == [str(start + step) for step in range(len(values))]
+    if not words and (first[0] or not (counts_up or values == ["0"])):
         return None if counts_up and not holds_ids else False
-    if not holds_ids:
-        return True if not any(map(is_value, cells)) or any(map(LABEL_NAME.fullmatch, keys)) else None
-    # Two names like source and target settle it, whatever the other columns are called.
-    if sum(_ID_NAME.fullmatch(key) is not None for key in keys) >= min(2, len(keys)):
+    if not words or not (values or holds_ids):
         return True
-    if any(body[column].isin(words).any() for column in body):
+    below = {word: [row[column] for row in rest if row[column].lower() not in blank] for word, column in words.items()}
+    if typed := [cells for cells in below.values() if cells and all(map(is_value, cells))]:
+        return True if not values or counts_up or re.fullmatch(DATE_PATTERN, typed[0][0]) else None
+    is_like_data = any(_scheme(word) in set(map(_scheme, cells)) - {word} for word, cells in below.items())
+    if is_like_data or any(body[column].isin(list(words)).any() for column in body):
         return False
-    if len(words) < len(cells):
-        return None
-    below = [[row[column] for row in rest if row[column]] for column, cell in enumerate(first) if cell]
-    if any(column and all(map(is_value, column)) for column in below):
-        return True
-    shapes = {_shape(cell) for column in below for cell in column}
-    return False if all(_shape(word) in shapes and not _is_plain_word(word) for word in words) else None
+    over_codes = (word == _scheme(word) and all(each != _scheme(each) for each in below[word]) for word in words)
+    return True if rest and not values and all(over_codes) else None
 
 
-def _shape(cell: str) -> str:
-    """What ids of one scheme share: being a path, or their length, or their text around the digits."""
-    if "/" in cell:
-        return "/"
-    if re.fullmatch(r"[0-9a-fA-F-]{7,}|[A-Z0-9]+|.", cell):
-        return str(len(cell))
-    return re.sub(r"\d+", "#", cell)
-
-
-def _is_plain_word(cell: str) -> bool:
-    return len(cell) > 1 and cell.isalpha()
+def _scheme(cell: str) -> str:
+    """What ids of one scheme share: their text without numbers, hashes and paths."""
+    return re.sub(r"/.*|[0-9a-f]*[0-9][0-9a-f]*", "#", cell[:200])

@@ -1,10 +1,19 @@
-"""Opening an input file: the size limit, and one-line errors for whatever goes wrong."""
+"""Opening an input file: its compression, the size limits, and one-line errors for whatever goes wrong."""
 
+import bz2
 import gzip
+import lzma
 import os
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from fgraph._errors import OptionError
 
 FilePath = str | os.PathLike[str]
 
@@ -12,66 +21,54 @@ MAX_BYTES = 2 * 1024**3
 MAX_ROWS = 100_000_000
 
 
-class InputError(ValueError):
-    """A fault in an input file, worded for the person who supplied it."""
-
-
 @contextmanager
-def reading(path: FilePath) -> Iterator[Path]:
-    """Yield `path` as a local file, and put its name in front of every `InputError`."""
+def reading(path: FilePath) -> Iterator[tuple[str, bytes]]:
+    """Yield a local file's extension and unpacked bytes, and put its name in front of every `ValueError`."""
     file = Path(os.path.expanduser(path))
     try:
         if not os.path.isfile(file):
-            raise InputError("this is a folder, not a file" if os.path.isdir(file) else "no such file")
+            raise ValueError("this is a folder, not a file" if os.path.isdir(file) else "no such file")
         check_size(file.stat().st_size)
-        yield file
-    except InputError as error:
-        raise ValueError(f"{os.fspath(path)}: {' '.join(str(error).split())}") from None
-    except MemoryError:
-        raise ValueError(f"{os.fspath(path)}: there is not enough memory to read this file") from None
+        yield _content(file)
+    except ValueError as error:
+        raise OptionError(f"{os.fspath(path)}: ", *error.args) from None
 
 
 @contextmanager
-def parsing(kind: str) -> Iterator[None]:
-    """Turn a parser's failure into an `InputError`; on damaged files they raise types of every sort."""
+def parsing(*kind: object) -> Iterator[None]:
+    """Name a parser's failure; on damaged files they raise types of every sort."""
     try:
         yield
-    except (InputError, MemoryError, ImportError):
+    except (OptionError, MemoryError, ImportError):
         raise
     except Exception as error:
         reason = "".join(filter(str.isprintable, str(error)[:200]))
-        raise InputError(f"cannot be read as {kind} ({reason})") from error
+        raise OptionError("cannot be read as ", *kind, f" ({reason})") from error
 
 
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"its {size:,} bytes are above the limit of {MAX_BYTES:,}")
+def check_size(size: int, rows: int = 0) -> None:
+    for count, noun, limit in (size, "bytes", MAX_BYTES), (rows, "rows", MAX_ROWS):
+        if count > limit:
+            raise OptionError(f"its {count:,} {noun} are above the limit of {limit:,}")
 
 
-def check_rows(count: int) -> None:
-    if count > MAX_ROWS:
-        raise InputError(f"its {count:,} rows are above the limit of {MAX_ROWS:,}")
-
-
-def extension(file: Path) -> str:
-    """The lower-case extension, looking through `.gz`."""
-    return Path(file.name.lower().removesuffix(".gz")).suffix
-
-
-def content(file: Path) -> bytes:
-    """The file's bytes, unpacked if its name ends in `.gz`."""
-    if file.suffix.lower() != ".gz":
-        with parsing("a file"):
-            return file.read_bytes()
-    with parsing("gzip"), file.open("rb") as packed, gzip.open(packed) as stream:
-        stream.peek(1)  # rejects a file that is not gzip before its last bytes are believed
-        packed.seek(-4, os.SEEK_END)
-        declared = int.from_bytes(packed.read(4), "little")
-    if declared > MAX_BYTES:
-        raise InputError(f"it is cut short, or unpacks to more than the limit of {MAX_BYTES:,} bytes")
-    unpacked = bytearray()
-    with parsing("gzip"), gzip.open(file) as stream:
+def _content(file: Path) -> tuple[str, bytes]:
+    unpackers: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
+    unpackers[".zst"] = partial(pa.CompressedInputStream, compression="zstd")
+    suffix, unpacked = file.suffix.lower(), bytearray()
+    with parsing(f"a {suffix} file"), file.open("rb") as packed:
+        if suffix not in unpackers:
+            return suffix, packed.read()
+        stream = unpackers[suffix](packed)
         while block := stream.read(1 << 24):
             unpacked += block
-            check_size(len(unpacked))  # the declared size wraps around at 4 GiB
-    return bytes(unpacked)
+            check_size(len(unpacked))
+    return Path(stream.name if suffix == ".zip" else file.stem).suffix.lower(), bytes(unpacked)
+
+
+def _only_member(packed: IO[bytes]) -> IO[bytes]:
+    archive = zipfile.ZipFile(packed)
+    names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
+    if len(names) != 1:
+        raise OptionError(f"the archive holds {len(names)} files; unpack the one to read")
+    return archive.open(names[0])

@@ -1,156 +1,121 @@
 """A file of any supported format as named columns, whose rows keep their numbers in the file."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Unpack
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from fgraph.files.columns import Cells
-from fgraph.files.grids import REMARK, TEXT, sheet_grid, text_grid
-from fgraph.files.headers import bare_name, header_row, is_value, name_key
-from fgraph.files.sources import InputError, check_rows, check_size, extension, parsing
+from fgraph._checks import one_of
+from fgraph._errors import Option, OptionError
+from fgraph.files import formats
+from fgraph.files.cells import Cells, Layout, stacked
+from fgraph.files.headers import bare_name, header_row, is_value
+from fgraph.files.times import DATE_ORDERS
 
-_SPREADSHEETS = {".xlsx", ".xlsm"}
-_OTHER_SPREADSHEETS = {".xls", ".xlsb", ".ods"}
-_PARQUET = {".parquet", ".pq"}
-_SUMMARY = re.compile(r"(grand )?totals?|sum|average")
+Column = str | int  # a name, or a position from 0
 
 
-@dataclass(frozen=True)
-class Table:
+class FileTable(NamedTuple):
     names: list[str]
-    frame: pd.DataFrame  # a column per position in `names`; text, unless `typed`
-    point_is_decimal: bool
-    typed: bool = False
+    frame: pd.DataFrame  # a column per position in `names`
+    used: list[int]  # the columns that have a name or a value
+    labels: list[int]  # those that the file itself marks as its index
+    layout: Layout
 
-    def position(self, name: str | int) -> int:
-        """Find a column by its name, however cased or spaced; an int is a position from 0."""
-        if isinstance(name, int) and 0 <= name < len(self.names):
-            return name
-        for key in (str.strip, name_key, bare_name):
-            found = [position for position, own in enumerate(self.names) if key(own) == key(str(name))]
-            if len(found) > 1:
-                raise InputError(f"{len(found)} columns are named {name!r}; rename all but one")
-            if found:
-                return found[0]
-        raise InputError(f"there is no column {name!r}; {self.listing()}")
-
-    def listing(self) -> str:
-        shown = ", ".join(repr(name[:40]) for name in self.names[:20])
-        return f"the columns are {shown}{', ...' if len(self.names) > 20 else ''}"
+    def position(self, name: Column) -> int:
+        return find_column(self.names, name)
 
     def cells(self, *positions: int) -> Cells:
-        columns = [self.frame[position] for position in positions]
-        if self.typed:
-            with parsing("columns of numbers, dates or text"):
-                columns = list(map(_as_text, columns))
-        names = [self.names[position] for position in positions]
-        return Cells(pd.concat(columns, ignore_index=True), names, self.frame.index, self.point_is_decimal)
+        values = stacked([self.frame[position] for position in positions])
+        return Cells(values, [self.names[position] for position in positions], self.frame.index, self.layout)
+
+
+def find_column(names: Iterable[object], name: Column) -> int:
+    """The position of a column, however its name is cased or spaced. A number that is no name is a position from 0."""
+    own = list(map(str, names))
+    for key in (str.strip, bare_name) if isinstance(name, str) else ():
+        if len(found := [position for position, each in enumerate(own) if key(each) == key(str(name))]) > 1:
+            raise ValueError(f"{len(found)} columns are named {name!r}; rename all but one")
+        if found:
+            return found[0]
+    if not (str(name).isdecimal() and int(name) < len(own)):
+        raise ValueError(f"there is no column {name!r}; {listing(own)}")
+    return int(name)
+
+
+def listing(names: Sequence[str]) -> str:
+    shown = ", ".join(repr(name[:40]) for name in names[:20]) + ", ..." * (len(names) > 20)
+    return f"the columns {'have no header, and go by' if all(map(str.isdecimal, names)) else 'are'} {shown}"
 
 
 def load_table(
-    file: Path,
-    wanted: Sequence[str | int | None] = (),
-    *,
-    holds_ids: bool = False,
-    several: bool = True,
-    header: bool | None = None,
-    separator: str | None = None,
-    encoding: str = "utf-8-sig",
-    sheet: str | None = None,
-) -> Table:
-    """Read `file`. The `wanted` columns, `holds_ids` and `several` (columns) tell what to expect of it."""
-    if extension(file) in _OTHER_SPREADSHEETS:
-        raise InputError(f"{extension(file)} workbooks are not read; save it as .xlsx or CSV")
-    if extension(file) in _PARQUET:
-        table = _parquet(file)
+    suffix: str,
+    data: bytes,
+    *wanted: Sequence[object],
+    ids: bool = False,
+    narrow: bool = False,
+    **layout: Unpack[Layout],
+) -> FileTable:
+    """The header may hold any list of `wanted` names. Cells of `ids` may be words; if `narrow`, one column would do."""
+    for name, value in layout.items():
+        one_of(name, "an option", list(Layout.__annotations__))
+        if name in ("decimal", "date_order") and value is not None:
+            one_of(value, name, (".", ",") if name == "decimal" else DATE_ORDERS)
+    separator, layout["separator"] = layout.get("separator"), ","
+    if suffix in formats.PARQUET + formats.JSON_LINES:
+        return _stored((formats.parquet_frame if suffix in formats.PARQUET else formats.json_frame)(data), layout)
+    if suffix in formats.WORKBOOKS:
+        grid = formats.sheet_grid(data, layout.get("sheet"), narrow)
     else:
-        if extension(file) in _SPREADSHEETS:
-            grid, point_is_decimal = sheet_grid(file, sheet, several), True
-        else:
-            grid, delimiter = text_grid(file, separator, encoding, several)
-            point_is_decimal = delimiter == ","
-        names = [name for name in wanted if isinstance(name, str)]
-        grid = _tidy(grid)
-        table = Table(*_split_header(grid, header_row(grid, names, header, holds_ids)), point_is_decimal)
-    if table.frame.empty:
-        raise InputError("the table has no data rows")
-    return table
+        grid, layout["separator"] = formats.text_grid(suffix, data, separator, layout.get("encoding", "utf-8"), narrow)
+    grid.index += 1
+    if (grid := grid[np.any([column.ne("").to_numpy(bool) for _, column in grid.items()], axis=0)]).empty:
+        raise ValueError("the file is empty")
+    asked = ({name for name in each if isinstance(name, str) and not name.isdecimal()} for each in wanted)
+    given, spaced = layout.get("header"), layout["separator"] == " "
+    return _under_header(grid, -1 if given is False else header_row(grid, asked, bool(given), ids, spaced), layout)
 
 
-def _tidy(grid: pd.DataFrame) -> pd.DataFrame:
-    """The grid without stray spaces, remarks, and empty rows and columns."""
-    if grid.empty:
-        raise InputError("the file is empty")
-    grid = pd.DataFrame({position: column.str.strip() for position, column in grid.items()})
-    filled = grid.ne("").astype(bool)
-    widths = filled.sum(axis=1)
-    remarks = grid[0].str.match(REMARK).astype(bool) | (grid[0].eq("#").astype(bool) & (widths == 1))
-    # Inside the table, a row with further cells is data that happens to begin with "# ".
-    remarks &= (widths == 1) | ~((widths > 0) & ~remarks).cummax()
-    keep = (widths > 0) & ~remarks
-    if not keep.any():
-        raise InputError("the file is empty")
-    # numpy.savetxt and many edge lists write the header as a comment, right above the numbers.
-    first = keep.idxmax()
-    if remarks.get(first - 1) and is_value(grid.loc[first, 0]):
-        names = [grid.loc[first - 1, 0].removeprefix("#").strip(), *grid.loc[first - 1].iloc[1:]]
-        if widths[first] > 1 and list(map(bool, names)) == filled.loc[first].tolist():
-            grid.loc[first - 1, 0], keep[first - 1] = names[0], True
-    grid = grid.loc[keep, filled[keep].any()]
-    return grid.set_axis(range(grid.shape[1]), axis=1)
+def _stored(frame: pd.DataFrame, layout: Layout) -> FileTable:
+    """A typed file, with any index that pandas stored in it as its first columns."""
+    if frame.empty:
+        raise ValueError("the table has no data rows")
+    is_plain = frame.index.names == [None] and frame.index.equals(pd.RangeIndex(len(frame)))
+    levels = [] if is_plain else ["" if name is None else name for name in frame.index.names]
+    names = [str(name).strip() for name in [*levels, *frame.columns]]
+    frame = frame.reset_index(drop=is_plain, allow_duplicates=True)
+    frame.columns, frame.index = range(len(names)), frame.index + 1
+    return FileTable(names, frame, list(frame), list(range(len(levels))), layout)
 
 
-def _split_header(grid: pd.DataFrame, header: int | None) -> tuple[list[str], pd.DataFrame]:
-    if header is None:
-        return [str(position) for position in grid], grid
-    row, body = grid.iloc[header].tolist(), grid.iloc[header + 1 :]
-    used = [position for position, name in enumerate(row) if name or body[position].ne("").any()]
-    if not row[used[-1]]:
-        stray = body[used[-1]][body[used[-1]] != ""]
-        raise InputError(
-            f"row {stray.index[0]}: {stray.iloc[0][:60]!r} lies beyond the last column named in row "
-            f"{grid.index[header]}; quote cells that contain the separator, or set separator or header"
-        )
-    names, body = [row[position] for position in used], body[used].set_axis(range(len(used)), axis=1)
-    if len(body) > 1 and len(names) > 1:
-        repeated = body[body[len(names) - 1] == names[-1]].eq(names).all(axis=1)
-        if repeated.any():
-            raise InputError(f"row {repeated.idxmax()} repeats the header; remove it")
-        _refuse_summary(body)
-    return names, body
+def _under_header(grid: pd.DataFrame, header: int, layout: Layout) -> FileTable:
+    if (body := grid.iloc[header + 1 :]).empty:
+        raise ValueError("the table has no data rows")
+    names = [name.strip() if header >= 0 else "" for name in grid.iloc[header]]
+    used = [position for position, name in enumerate(names) if name or body[position].ne("").any()]
+    if header < 0:
+        return FileTable(list(map(str, range(max(used[-1] + 1, len(names) - 1)))), body, used, [], layout)
+    names, filled = names[: used[-1] + 1], body[used[-1]] != ""
+    if not names[-1] and filled.all() and len(names) > 2 and body[0].tolist() == [str(n + 1) for n in range(len(body))]:
+        names = ["", *names[:-1]]  # R writes no name over its row numbers
+    if not names[-1]:
+        stray = f"row {filled.idxmax()}: {body.at[filled.idxmax(), used[-1]][:60]!r} lies beyond the last named column"
+        raise OptionError(stray, "; name it, quote cells that hold the separator, or set ", Option("separator"))
+    if layout["separator"] == " " and len(used) > 2 and (short := ~filled & body[1].ne("")).any():
+        raise ValueError(f"row {short.idxmax()} lacks a cell, and spaces do not show which; use commas or tabs")
+    if len(body) > 1 and len(used) > 1:
+        _refuse_extra_rows(body.iloc[:, : len(names)], names)
+    return FileTable(names, body, used, [] if names[used[0]] else used[:1], layout)
 
 
-def _refuse_summary(body: pd.DataFrame) -> None:
-    """A last row of totals would pass for one more round, edge or request."""
-    position, label = next((position, cell) for position, cell in body.iloc[-1].items() if cell)
-    others = [cell for cell in body.iloc[-1].iloc[position + 1 :] if cell]
-    is_summary = _SUMMARY.fullmatch(name_key(label)) and all(map(is_value, others))
-    if is_summary and body[position].eq(label).sum() == 1:
-        raise InputError(f"row {body.index[-1]}: {label!r} starts a summary row, not data; remove the row")
-
-
-def _parquet(file: Path) -> Table:
-    import pyarrow.parquet
-
-    # Arrow is handed an open file because it would resolve a path as a URI.
-    with parsing("Parquet"), file.open("rb") as stream:
-        reader = pyarrow.parquet.ParquetFile(stream)
-        check_rows(reader.metadata.num_rows)
-        check_size(sum(reader.metadata.row_group(i).total_byte_size for i in range(reader.num_row_groups)))
-        data = reader.read(use_threads=False)
-        frame = data.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True, use_threads=False)
-    names = ["" if name.startswith("__index_level_") else name.strip() for name in data.column_names]
-    frame.columns, frame.index = range(len(names)), pd.RangeIndex(1, len(frame) + 1)
-    return Table(names, frame, point_is_decimal=True, typed=True)
-
-
-def _as_text(column: pd.Series) -> pd.Series:
-    """Arrow prints numbers and times without loss, so every format can share the text parsers."""
-    values = pa.array(column)
-    if pa.types.is_timestamp(values.type) and values.type.tz:
-        values = values.cast(pa.timestamp(values.type.unit, "UTC"))
-    return pd.Series(values.cast(pa.large_string()), dtype=TEXT).fillna("").str.strip()
+def _refuse_extra_rows(body: pd.DataFrame, names: list[str]) -> None:
+    """A second header or a closing row of totals would pass for one more round, edge or request."""
+    suspects = body[body[len(names) - 1] == names[-1]]
+    if len(suspects) and (repeated := suspects.eq(names).all(axis=1)).any():
+        raise ValueError(f"row {repeated.idxmax()} repeats the header; remove it")
+    (position, label), *others = [(position, cell) for position, cell in body.iloc[-1].items() if cell]
+    is_summary = re.fullmatch(r"(grand)?totals?|sum|average", bare_name(label))
+    if is_summary and all(is_value(cell) for _, cell in others) and body[position].eq(label).sum() == 1:
+        raise ValueError(f"row {body.index[-1]}: {label!r} starts a summary row, not data; remove the row")

@@ -1,81 +1,81 @@
-"""Text cells as points in time: numbers, or dates in their common spellings."""
+"""Cells as points in time and as durations, in their common spellings."""
 
-from dataclasses import replace
+from contextlib import suppress
 
 import pandas as pd
+import pyarrow as pa
 
-from fgraph.files.columns import Cells, is_number, numbers
+from fgraph._errors import Option
+from fgraph.files.cells import TEXT, Cells, as_text, is_number, numbers, replaced
 
-DATE_ORDERS = ("dmy", "mdy", "ymd")
+DATE_ORDERS = {"dmy": ("%d-%m-%Y", "%d-%m-%y"), "mdy": ("%m-%d-%Y", "%m-%d-%y"), "ymd": ("%y-%m-%d",)}
+_ANY_ORDER = ("%Y-%m-%d", "%Y-%m", "%Y%m%d", "%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y")
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*\.?"
-_DAY = r"[0-9]{1,2}(?:st|nd|rd|th|\.)?"
-_YEAR_FIRST = r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{4}-[0-9]{2}|[0-9]{8}"
-_ANY_ORDER = r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}|[0-9]{2})"
-_NAMED = f"(?:[A-Za-z]{{3,9}},? )?(?:{_DAY}[- /]{_MONTH}|{_MONTH} {_DAY}),?[- /](?:[0-9]{{4}}|[0-9]{{2}})"
-_CLOCK = r"(?:T|,? +)[0-9]{1,2}(?::?[0-9]{2}){0,2}(?:[.,][0-9]+)?(?: ?[AaPp][Mm])?"
+_DAY, _YEAR = r"[0-9]{1,2}(?:st|nd|rd|th|\.)?", "(?:[0-9]{4}|[0-9]{2})"
+_NAMED = f"(?:{_DAY}[- /]{_MONTH}|{_MONTH} {_DAY}),?[- /]{_YEAR}"
+_DIGITS = f"[0-9]{{4}}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}}|[0-9]{{1,2}}[-/.][0-9]{{1,2}}[-/.]{_YEAR}"
+_WEEKDAY = "(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
+_DATE = f"{_WEEKDAY}({_DIGITS}|[0-9]{{4}}-[0-9]{{2}}|[0-9]{{8}}|{_NAMED})"
+_CLOCK = "(?:T|,? +)[0-9]{1,2}(?::?[0-9]{2}){0,2}(?:[.,][0-9]+)?(?:[ \u202f]?[AaPp][Mm])?"
 _ZONE = r" ?(?:Z|UTC|GMT|[-+][0-9]{2}(?::?[0-9]{2})?)"
-_DATE = f"(?:{_YEAR_FIRST}|{_ANY_ORDER}|{_NAMED})"
 DATE_PATTERN = f"{_DATE}(?:{_CLOCK}(?:{_ZONE})?)?"
+_DURATION = r"0|(?:\d+(?:-| days?,? ))?\d+:\d\d:\d\d(?:\.\d+)?|(?:\d+(?:\.\d+)? ?[a-zD]+ ?)+|P[0-9.DTHMS]+"
 
 
 def is_date(cells: Cells) -> pd.Series:
-    """Which cells spell out a date. pandas accepts more, but fills the gaps with today or ignores a zone."""
-    return cells.matches(DATE_PATTERN) & ~cells.matches("[0-9]+")
+    """Which cells hold a date. pandas accepts more, but fills the gaps with today or ignores a zone."""
+    if cells.is_text:
+        return cells.matches(DATE_PATTERN) & ~cells.matches("[0-9]+")
+    return cells.values.notna() & (cells.values.dtype.kind == "M")
 
 
-def times(cells: Cells, date_order: str | None, decimal: str | None) -> pd.Series:
-    """Numbers or datetimes, whichever most of the cells are. Datetimes with offsets come back in UTC."""
-    numeric = is_number(cells)
-    dated = ~numeric if numeric.all() else is_date(cells)
-    if numeric.all() or numeric.sum() > dated.sum():
-        return numbers(cells, decimal)
-    cells.refuse(~dated, "is not a date like 2024-01-31 17:30, with an optional offset like +01:00")
+def times(cells: Cells, *advice: object) -> pd.Series:
+    """Numbers, datetimes or stored durations, whichever most cells are. Datetimes with offsets come back in UTC."""
+    if cells.values.dtype.kind in "mM":
+        cells.refuse(cells.missing(), "is no time")
+        return cells.values
+    if (numeric := is_number(cells)).all() or (dated := is_date(cells)).sum() < numeric.sum():
+        cells.refuse(~numeric, "is not a finite number", *advice)
+        return numbers(cells)
+    cells.refuse(~dated, "is not a date like 2024-01-31 17:30, with an optional offset like +01:00", *advice)
+    with suppress(pa.ArrowInvalid):  # plain ISO 8601, which Arrow reads many times faster
+        return pa.array(cells.values).cast(pa.timestamp("us")).to_pandas().set_axis(cells.values.index)
     zoned = cells.matches(f"{_DATE}{_CLOCK}{_ZONE}")
-    if zoned.any():
-        cells.refuse(~zoned, "has no time zone, but other times have one")
-    text = _year_first(cells, date_order)
-    values = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-    unread = values.isna()
-    if unread.any():
-        # Month names and 12-hour clocks need the slow parser, which would also swap an impossible month.
-        spelled = replace(cells, text=text)
-        slow = unread & ~spelled.matches(r"[0-9]{4}[-/.](?:1[3-9]|[2-9][0-9]).*")
-        parsed = pd.to_datetime(text[slow], format="mixed", utc=True, errors="coerce")
-        values = pd.concat([values[~slow], parsed]).sort_index()
-        cells.refuse(values.isna(), "is not a valid date and time")
+    cells.refuse(~zoned & zoned.any(), "has no time zone, but other times have one")
+    clocks = cells._replace(values=replaced(cells.values, {f"^{_DATE}(?:T|,? +|$)": ""}))
+    shift = clocks.matches(r"(?i:(?:0\d.*|1[01].*|\d(?:\D.*)?)pm.*)").astype(int) - clocks.matches("(?i:12.*am.*)")
+    edits = {"[ \u202f]?(?i:[ap]m)": "", " ?(?:UTC|GMT)": "Z", ",": ".", "^$": "0", r"^(\d\d?)$": r"\1:00"}
+    text = (_days(cells) + " " + replaced(clocks.values, edits)).astype(object)
+    values = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce") + shift * pd.Timedelta(hours=12)
+    cells.refuse(values.isna(), "is not a valid date and time", *advice)
     return values if zoned.any() else values.dt.tz_localize(None)
 
 
-def _year_first(cells: Cells, date_order: str | None) -> pd.Series:
-    """The text, with dates like 31/01/2024 rewritten as 2024-01-31."""
-    unordered = cells.where(cells.matches(f"{_ANY_ORDER}(?:[T, ].*)?"))
-    if unordered.text.empty:
-        return cells.text
-    days = unordered.text.str.replace("[T, ].*", "", regex=True)
-    codes, distinct = pd.factorize(days)
-    parts = pd.Series(distinct).str.extract(_ANY_ORDER)
-    readings = {order: _days(parts, order) for order in ([date_order] if date_order else DATE_ORDERS)}
-    order = max(readings, key=lambda order: readings[order].notna().to_numpy()[codes].sum())
-
-    def per_cell(values: pd.Series) -> pd.Series:
-        return values.take(codes).set_axis(days.index)
-
-    best = readings[order]
-    unordered.refuse(per_cell(best.isna()), f"is not a valid date with date_order {order!r}")
+def _days(cells: Cells) -> pd.Series:
+    """Each cell's day as 2024-01-31, all under one order of day and month. A year of two digits is 1969 to 2068."""
+    codes, distinct = pd.factorize(replaced(cells.values, {f"^{_DATE}(?:[T, ].*)?$": r"\1"}))
+    edits = {r"(?<=\d)(st|nd|rd|th)": "", r"(?<=[A-Za-z]{3})[A-Za-z]+": "", r"[-/., ]+": "-"}
+    text, given, readings = replaced(pd.Series(distinct, dtype=object), edits), cells.layout.get("date_order"), {}
+    for order in [given] if given else DATE_ORDERS:
+        tries = (pd.to_datetime(text, format=each, errors="coerce") for each in _ANY_ORDER + DATE_ORDERS[order])
+        days = pd.concat([each.dropna().dt.strftime("%Y-%m-%d").astype(TEXT) for each in tries])
+        readings[order] = days[~days.index.duplicated()].reindex(codes, fill_value="").set_axis(cells.values.index)
+    order = min(readings, key=lambda order: readings[order].eq("").sum())
     for rival, reading in readings.items():
-        if reading.notna().all():
-            problem = f"could be day-first or month-first; set date_order to {order!r} or {rival!r}"
-            if rival == "ymd":
-                problem = f"could begin or end with the year; set date_order to {order!r} or 'ymd'"
-            unordered.refuse(per_cell(reading != best), problem)
-    clocks = unordered.text.str.replace("^[^T, ]*,?", "", regex=True)
-    rewritten = per_cell(best.dt.strftime("%Y-%m-%d")).astype(clocks.dtype) + clocks
-    return pd.concat([cells.text.drop(days.index), rewritten]).sort_index()
+        if reading.ne("").all():
+            doubt = "begin or end with the year" if rival == "ymd" else "be day-first or month-first"
+            advice = Option("date_order"), f" to {order!r} or {rival!r}"
+            cells.refuse(reading != readings[order], f"could {doubt}; set ", *advice)
+    return readings[order]
 
 
-def _days(parts: pd.DataFrame, order: str) -> pd.Series:
-    year, month, day = (parts[order.index(letter)] for letter in "ymd")
-    joined = year + "-" + month + "-" + day
-    long, short = (pd.to_datetime(joined, format=f"%{code}-%m-%d", errors="coerce") for code in "Yy")
-    return long.where(year.str.len() == 4, short)
+def durations(cells: Cells, *advice: object) -> pd.Series:
+    """Plain numbers, or lengths of time such as 2m 4s, 1:30:00, 2-01:30:00 (with days) and PT5M."""
+    if cells.values.dtype.kind == "m" or is_number(cells).all():
+        return times(cells)
+    cells = cells._replace(values=as_text(cells.values))
+    text = replaced(cells.values.where(cells.matches(_DURATION)), {r"^(\d+)-|(\d) ?d\b": r"\1\2 days "})
+    values = pd.to_timedelta(text.astype(object), errors="coerce")
+    cells.refuse(values.isna(), "is not a duration like 90s, 2h 30m or 1:30:00", *advice)
+    return values

@@ -22,7 +22,7 @@ class Checkpoint:
     """One JSON line per solve, appended and synced. With no path, nothing is written."""
 
     def __init__(self, path: str | os.PathLike[str] | None, time_limit: float | None) -> None:
-        self._path, self._time_limit = None if path is None else Path(path), time_limit
+        self._path, self._time_limit = None if path is None else Path(path).expanduser(), time_limit
         self.saved: dict[Problem, Outcome] = {}
         if self._path is not None:
             self._load(self._path)

@@ -56,9 +56,11 @@ def monte_carlo(
     check_graph(graph)
     check_executor(executor)
     runs, draw = whole_number(runs, "runs", 1, MAX_RUNS), _generator(graph, adversary)
-    named = _named(chosen_learner(graph, None, loss_range) if learners is None else learners)
-    prepared = [learner.prepare(graph) for learner in named.values()]
     entropy = np.random.default_rng(seed).integers(2**63, size=2).tolist()
+    if learners is None:  # as `play` would choose it, which takes the number of actions
+        learners = chosen_learner(graph, None, loss_range, np.shape(draw(_stream(entropy, 0)))[-1])
+    named = _named(learners)
+    prepared = [learner.prepare(graph) for learner in named.values()]
     size = math.ceil(runs / MAX_TASKS)
     batches = [range(first, min(first + size, runs)) for first in range(0, runs, size)]
     figures = np.empty((runs, len(prepared), 2))
@@ -87,10 +89,14 @@ def _play(
 ) -> Floats:
     figures = np.empty((len(batch), len(learners), 2))
     for row, number in zip(figures, batch, strict=True):
-        losses = draw(np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(number,))))
+        losses = draw(_stream(entropy, number))
         played = (play(graph, losses, learner, loss_range=loss_range) for learner in learners)
         row[:] = [(run.regret, math.nan if run.guarantee is None else run.guarantee) for run in played]
     return figures
+
+
+def _stream(entropy: list[int], run: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(run,)))
 
 
 def _generator(graph: Graph, adversary: Adversary | LossGenerator) -> LossGenerator:

@@ -47,6 +47,7 @@ PLAY = "play --losses f.csv --delayed 0"
         ("a;b\n1.000;1.000\n", PLAY, "--decimal ."),
         ("caf\xe9,b\n0.5,1\n", PLAY, "--encoding cp1252"),
         ("k,a\n1,0.5\n2,0.5\n3,0.5\n", PLAY, "--index k"),
+        ("a,b,c\n0.5,x,1\n0.5,y,0\n", PLAY, "--columns a c"),
         ("k,a\n1,0.5\n2,0.5\n3,0.5\n", PLAY, "--columns a"),
         ("a,b\n0.5,7\n", PLAY, "--loss-range 0 10"),
         ("a,b\n0.5,7\n", PLAY, "--unknown-range"),

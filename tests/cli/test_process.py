@@ -1,5 +1,7 @@
 """Help, signals, pipes and imports."""
 
+import contextlib
+import io
 import os
 import shlex
 import subprocess
@@ -22,6 +24,15 @@ def test_the_examples_in_the_help_parse(shell, command):
 
 def test_version(shell):
     assert shell.text("--version") == f"fgraph {fg.__version__}\n"
+
+
+def test_standard_streams_may_be_replaced_or_absent(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", None)
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        assert cli.main(["bounds"]) == 2 and out.getvalue() == ""
+        assert cli.main(["bounds", "--batched", "3,4"]) == 0 and "5.000000" in out.getvalue()
+    script = "import sys, fgraph.cli; sys.stdout = sys.stderr = None; sys.exit(fgraph.cli.main())"
+    assert subprocess.run([sys.executable, "-c", script, "--version"], cwd=ROOT, check=False).returncode == 0
 
 
 def test_an_interrupt_is_quiet(shell, monkeypatch):

@@ -49,6 +49,7 @@ def test_bad_events(write, text, message):
         "u,v\n0,1\n1,2\n5,\n",
         "0,1\n1,2\n5\n",
         "0 1\n1 2\n5\n",
+        "0 1 {}\n# new part\n1 2 {'w': 1, 'x': 2}\n5\n",
         "# A graph\n# FromNodeId\tToNodeId\n0\t1\n1\t2\n5\n",
         "Child,weight,Parent\n1,9,0\n2,9,1\nNA,9,5\n",
         ",u,v\n0,0,1.0\n1,1,2.0\n2,5,\n",
@@ -64,7 +65,7 @@ def test_edge_tables(write, text):
 def test_edges_between_names(write):
     assert list(read_edges(write("ann,bob\nbob,cy\n")).edges) == [("ann", "bob"), ("bob", "cy")]
     assert list(read_edges(write("u,v\n7,007\n")).edges) == [("7", "007")]
-    with pytest.raises(ValueError, match=r"row 2 .* set header"):
+    with pytest.raises(ValueError, match=r"row 1 \(di\) .* set header"):
         read_edges(write("di,\nann,bob\nbob,cy\n"))
     path = write("ann,bob\ncy,di\n")
     with pytest.raises(ValueError, match=r"row 1 .* set header"):
@@ -77,7 +78,7 @@ def test_edges_between_names(write):
     ("text", "message"),
     [
         ("u,v\n1,2\n,3\n", "row 3"),
-        ("1 2\n# new part\n2 3\n", "row 2.*comment"),
+        ("1,2\n# 2,3\n", "row 2.*comment"),
         ("u,v,w\n1,2,3\n", "set source"),
         ("u,v\n1,2\n2,#REF!\n", "row 3.*error"),
     ],
@@ -104,7 +105,7 @@ def test_graphml(tmp_path):
         ("0.5 1\n0 0.25\n", [0, 1]),
         (",0,1\n3,0.5,1\n4,0,0.25\n", [3, 4]),
         ("Round,a,b\n1,0.5,1\n2,0,0.25\n", [1, 2]),
-        ("a,b,when\n0.5,1,1/2/2024\n0,0.25,2/2/2024\n", ["1/2/2024", "2/2/2024"]),
+        ("a,b,when\n0.5,1,1/2/2024\n0,0.25,22/2/2024\n", list(pd.to_datetime(["2024-02-01", "2024-02-22"]))),
         ("who,a,b,Notes\nann,0.5,1,ok\nbob,0,0.25,\n", ["ann", "bob"]),
     ],
 )
@@ -144,7 +145,8 @@ def test_bad_losses(write, text, message):
         ("film\n3\n1\n", [3, 1]),
         ("My trace\n\nfilm\n3\n1\n", [3, 1]),
         ("item\nx\ny\n", ["x", "y"]),
-        ("a\nb\nc\n", ["a", "b", "c"]),
+        ("a\nb\na\n", ["a", "b", "a"]),
+        ("page\n/home\n/a/b\n", ["/home", "/a/b"]),
         ("item1\nitem2\n", ["item1", "item2"]),
         ("/home\n/a/b\n", ["/home", "/a/b"]),
         ("New York\nLos Angeles\nNew York\n", ["New York", "Los Angeles", "New York"]),

@@ -121,7 +121,7 @@ def test_broken_tables_name_the_cause(file, text, message):
 @pytest.mark.parametrize("read", [read_table, read_edges, read_losses, read_trace])
 def test_junk_gives_one_line(tmp_path, name, read):
     (tmp_path / name).write_bytes(bytes(range(128)) * 9)
-    with pytest.raises(ValueError, match=f"{name}: (cannot be read|this is binary)") as error:
+    with pytest.raises(ValueError, match=f"{name}: (cannot be read|this is binary|.graphml files are not)") as error:
         read(tmp_path / name)
     assert str(error.value).isprintable()
 
@@ -146,5 +146,5 @@ def test_size_limits(tmp_path, file, monkeypatch):
 
 
 def test_import_loads_no_parser():
-    code = "import sys, fgraph.files; sys.exit(bool({'clevercsv', 'openpyxl'} & set(sys.modules)))"
+    code = "import sys, fgraph.files; sys.exit(bool({'pandas', 'openpyxl'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

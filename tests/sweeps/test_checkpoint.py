@@ -94,3 +94,10 @@ def test_a_foreign_file_is_refused_and_unchanged(path):
     with pytest.raises(ValueError, match="not a sweep checkpoint"):
         fg.compare(GRAPHS, checkpoint=path)
     assert path.read_text() == "my,data\n1,2"
+
+
+def test_a_path_may_start_at_home(tmp_path, monkeypatch):
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(tmp_path))
+    fg.compare({"a": fg.batched(4, 2)}, "upper_bound", checkpoint="~/c.jsonl")
+    assert len((tmp_path / "c.jsonl").read_text().splitlines()) == 2

@@ -45,6 +45,8 @@ def test_numbers(column, cells, decimal, expected):
         "31 Jan 2024 17:30",
         "January 31, 2024 17:30",
         "20240131T173000",
+        "Wed, 31 Jan 2024 17:30:00",
+        "31st Jan. 2024 05:30:00 PM",
     ],
 )
 def test_dates(column, spelling):
@@ -54,6 +56,23 @@ def test_dates(column, spelling):
 @pytest.mark.parametrize(("order", "day"), [("dmy", "2003-02-01"), ("mdy", "2003-01-02"), ("ymd", "2001-02-03")])
 def test_date_order_settles_a_date(column, order, day):
     assert read_events(column("01/02/03"), "a", "b", date_order=order)[0][0] == pd.Timestamp(day)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "expected"),
+    [
+        ("01-Jan-70", "1970-01-01"),
+        ("13/01/70", "1970-01-13"),
+        ("01-Jan-68", "2068-01-01"),
+        ("2024-01-31 10:00:01,500", "2024-01-31 10:00:01.5"),
+        ("1/31/2024 12:05 AM", "2024-01-31 00:05"),
+        ("1/31/2024 12pm", "2024-01-31 12:00"),
+        ("1/31/2024 1pm", "2024-01-31 13:00"),
+        ("1/31/2024 11:59:59 PM", "2024-01-31 23:59:59"),
+    ],
+)
+def test_centuries_fractions_and_noon(column, spelling, expected):
+    assert read_events(column(spelling), "a", "b")[0][0] == pd.Timestamp(expected)
 
 
 def test_one_date_settles_the_order_of_all(column):
