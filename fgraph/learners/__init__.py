@@ -2,11 +2,12 @@
 
 from fgraph.learners.direct import MinimaxLearner, VisibleHedge
 from fgraph.learners.flow import FlowHedge
+from fgraph.learners.fronts import LeaderHedge, PooledHedge
+from fgraph.learners.guard import GuardedHedge
 from fgraph.learners.heat import HeatLearner
 from fgraph.learners.learner import Learner
 from fgraph.learners.live import LiveHedge, LivePlay
 from fgraph.learners.order import OrderHedge, RestartingHedge
-from fgraph.learners.pooled import GuardedHedge, PooledHedge
 from fgraph.learners.rules.base import BaseLearner, Rule, Steps
 from fgraph.learners.rules.course import Schedule
 from fgraph.learners.rules.heat import Heat
@@ -21,6 +22,7 @@ __all__ = [
     "Heat",
     "HeatLearner",
     "Hedge",
+    "LeaderHedge",
     "Learner",
     "LiveHedge",
     "LivePlay",

@@ -8,7 +8,8 @@ import numpy as np
 
 from fgraph._checks import real_number
 from fgraph.graphs.base import Graph
-from fgraph.learners.learner import Learner, Played, Stepper
+from fgraph.learners.learner import Learner, Played
+from fgraph.learners.stepping import Stepper
 from fgraph.programs.minimax import MinimaxRegret, minimax_regret
 from fgraph.solvers.kernel import Floats
 
@@ -73,7 +74,7 @@ class MinimaxLearner(DirectLearner):
     def prepare(self, graph: Graph) -> "MinimaxLearner":
         if self.solution is None:
             return replace(self, solution=minimax_regret(graph))
-        if not self.solution.graph.stored_like(graph):
+        if not self.solution.graph.same_edges(graph):
             raise ValueError("this minimax strategy belongs to another graph")
         return self
 

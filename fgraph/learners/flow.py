@@ -11,12 +11,14 @@ from fgraph._checks import real_number
 from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
-from fgraph.learners.learner import BuiltOnBase, Plan, Runner, Stepper
+from fgraph.learners.learner import BuiltOnBase, Plan
 from fgraph.learners.rules.base import BaseLearner, specialised
 from fgraph.learners.rules.hedge import Hedge
+from fgraph.learners.stepping import FINISHED, LEARN, PREDICT, SKIP, Gate, Walk
 from fgraph.programs.covers import FlowCover, cover_value
 from fgraph.programs.upper import upper_bound
 from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.ragged import Lists
 from fgraph.solvers.softmax import add_scaled, assign
 
 
@@ -81,8 +83,8 @@ class FlowPlan(Plan):
         arcs = leaving.members, leaving.offsets, self.network.head, self.shares, self.weights, places
         specialised(_along_flow, predict, update)(settings, *arcs, start, states, losses, plays)
 
-    def stepper(self, base: BaseLearner, actions: int, places: Floats) -> Stepper:
-        return _FlowStepper(self, Runner(base, actions, self.weights, places))
+    def walk(self, base: BaseLearner, actions: int, places: Floats) -> Walk:
+        return _FlowWalk(self, base, actions, places)
 
 
 def _along_flow(predict: Callable[..., float], update: Callable[..., Any]) -> Callable[..., None]:
@@ -104,24 +106,70 @@ def _along_flow(predict: Callable[..., float], update: Callable[..., Any]) -> Ca
     return replay
 
 
-class _FlowStepper(Stepper):
-    """Holds a state for each arc that has left a reached node and has not yet been merged into its head."""
+AWAITED, UNSERVED, SLOT, FIRST_FREE, SPARE = range(5)  # by node; SPARE is a stack of the rows of states
+TAIL, HEAD, FREE, READY = range(4)  # by arc; FREE lists the free arcs by tail, and READY those whose tail is reached
+SHARE, WEIGHT, PLACE = range(3)
 
-    def __init__(self, plan: FlowPlan, runner: Runner) -> None:
-        self._plan, self._runner = plan, runner
-        self._carried: dict[int, Floats] = {}
 
-    def reach(self, node: int) -> None:
-        network, shares, start = self._plan.network, self._plan.shares, self._runner.start
-        state = np.zeros_like(start) if node else start
-        for arc in network.entering[node].tolist():
-            state += shares[arc] * self._carried.pop(arc, start)
-        self._carried.update(dict.fromkeys(network.leaving[node].tolist(), state))
+class _FlowWalk(Walk, Gate):
+    """A node has a state from when the first arc enters it until the last has left."""
 
-    def predict(self, t: int) -> Floats:
-        return self._runner.predict(t, self._carried[t])
+    def __init__(self, plan: FlowPlan, base: BaseLearner, actions: int, places: Floats) -> None:
+        network, (predict, update, settings) = plan.network, base.steps(actions)
+        free = Lists.grouping(network.tail[network.rounds :], network.nodes)
+        nodes, arcs = np.zeros((5, network.nodes + 1), np.int32), np.zeros((4, network.arcs), np.int32)
+        nodes[AWAITED, :-1], nodes[UNSERVED, :-1], nodes[SLOT, 1:] = network.entering.sizes, network.leaving.sizes, -1
+        nodes[FIRST_FREE], nodes[SPARE] = free.offsets, np.arange(network.nodes + 1)
+        arcs[TAIL], arcs[HEAD], arcs[FREE, : len(free.members)] = network.tail, network.head, free.members
+        arcs[FREE] += network.rounds
+        arcs[READY], heights = arcs[FREE], np.array([1, free.offsets[1]])
+        factors = np.zeros((3, network.arcs))
+        factors[SHARE], factors[WEIGHT, : network.rounds] = plan.shares, plan.weights
+        factors[PLACE, : len(places)] = places
+        self._awaited, self._tail = nodes[AWAITED].data, network.tail.data
+        tables = settings, nodes, arcs, factors, heights
+        super().__init__(specialised(_walking, predict, update), tables, base.start(actions), actions)
 
-    def observe(self, t: int, loss: Floats) -> None:
-        state = self._runner.updated(t, self._carried.pop(t), loss)
-        if self._plan.network.head[t] < self._plan.network.nodes - 1:
-            self._carried[t] = state
+    def is_open(self, t: int) -> bool:
+        return not self._awaited[self._tail[t]]
+
+
+def _walking(predict: Callable[..., float], update: Callable[..., Any]) -> Callable[..., int]:
+    def take(settings: Any, nodes: Ints, arcs: Ints, factors: Floats, heights: Ints, states: Floats,
+             rounds: Ints, losses: Floats, plays: Floats, mode: int, done: int) -> int:  # fmt: skip
+        """`heights` counts the states in use and the ready arcs. One more state carries an arc's to its head."""
+        play, carried, sink = np.empty(plays.shape[1]), states[-1], nodes.shape[1] - 2
+        while heights[1] or done < len(rounds):
+            if heights[0] + 2 > len(states):
+                return done
+            is_free = heights[1] > 0
+            arc = arcs[READY, heights[1] - 1] if is_free else rounds[done]
+            tail, head = arcs[TAIL, arc], arcs[HEAD, arc]
+            assign(carried, states[nodes[SLOT, tail]])
+            if not is_free and mode != SKIP:
+                note = predict(settings, carried, factors[WEIGHT, arc], factors[PLACE, arc], play)
+                assign(plays[done], play)
+                if mode == LEARN:
+                    update(settings, carried, factors[WEIGHT, arc], losses[done], play, note)
+            heights[1] -= is_free
+            done += not is_free
+            if mode == PREDICT and not is_free:
+                continue
+            if head != sink:
+                if nodes[SLOT, head] < 0:
+                    nodes[SLOT, head] = nodes[SPARE, heights[0]]
+                    states[nodes[SLOT, head]].fill(0.0)
+                    heights[0] += 1
+                add_scaled(states[nodes[SLOT, head]], factors[SHARE, arc], carried)
+                nodes[AWAITED, head] -= 1
+                if nodes[AWAITED, head] == 0:
+                    for i in range(nodes[FIRST_FREE, head], nodes[FIRST_FREE, head + 1]):
+                        arcs[READY, heights[1]] = arcs[FREE, i]
+                        heights[1] += 1
+            nodes[UNSERVED, tail] -= 1
+            if nodes[UNSERVED, tail] == 0:
+                heights[0] -= 1
+                nodes[SPARE, heights[0]] = nodes[SLOT, tail]
+        return FINISHED
+
+    return take

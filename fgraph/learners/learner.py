@@ -1,13 +1,15 @@
 """The interface of learners on a feedback graph."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fgraph.graphs.base import Graph
+from fgraph.inputs import label_of
 from fgraph.learners.rules.base import BaseLearner
 from fgraph.learners.rules.course import Course, Schedule
+from fgraph.learners.stepping import Stepper, Walk
 from fgraph.solvers.kernel import Floats, vector_kernel
 from fgraph.solvers.softmax import widest_spread
 
@@ -18,20 +20,6 @@ class Played(NamedTuple):
     plays: Floats
     guarantee: float | None
     switched_at: int | None = None
-
-
-class Stepper(ABC):
-    """A learner in mid-run. Its caller plays a round only after observing all that the round sees."""
-
-    @abstractmethod
-    def predict(self, t: int) -> Floats: ...
-
-    @abstractmethod
-    def observe(self, t: int, loss: Floats) -> None:
-        """Take the loss of a round that was played. The stepper may keep `loss`."""
-
-    def reach(self, node: int) -> None:  # noqa: B027
-        """On a transitive graph: every loss that leads to this node of the network has now been observed."""
 
 
 class Learner(ABC):
@@ -74,25 +62,6 @@ class Learner(ABC):
         return guarantee * widest_spread(losses)
 
 
-class Runner:
-    """A rule's steps along a course, one call at a time."""
-
-    def __init__(self, base: BaseLearner, actions: int, weights: Floats, places: Floats) -> None:
-        self.start, self._steps, self._actions = base.start(actions), base.steps(actions), actions
-        self._weights, self._places = weights, places
-        self._played: dict[int, tuple[Floats, float]] = {}
-
-    def predict(self, step: int, state: Floats) -> Floats:
-        play, place = np.empty(self._actions), self._places[step] if len(self._places) else 0.0
-        self._played[step] = play, self._steps.predict(self._steps.settings, state, self._weights[step], place, play)
-        return play.copy()
-
-    def updated(self, step: int, state: Floats, loss: Floats) -> Floats:
-        state = state.copy()
-        self._steps.update(self._steps.settings, state, self._weights[step], loss, *self._played.pop(step))
-        return state
-
-
 class Plan(Course, ABC):
     """A course on a graph, along which any rule can be run."""
 
@@ -101,7 +70,7 @@ class Plan(Course, ABC):
         """Fill `plays`, which starts at zero."""
 
     @abstractmethod
-    def stepper(self, base: BaseLearner, actions: int, places: Floats) -> Stepper: ...
+    def walk(self, base: BaseLearner, actions: int, places: Floats) -> Walk: ...
 
 
 class BuiltOnBase(Learner):
@@ -134,7 +103,7 @@ class BuiltOnBase(Learner):
 
     def stepper(self, graph: Graph, actions: int) -> Stepper:
         plan, rule, schedule = self.laid_out(graph, actions)
-        return plan.stepper(rule, actions, schedule.places)
+        return plan.walk(rule, actions, schedule.places)
 
     def replay(self, graph: Graph, losses: Floats) -> Played:
         (plan, rule, schedule), plays = self.laid_out(graph, losses.shape[1]), np.zeros(losses.shape)
@@ -155,7 +124,7 @@ class BuiltOnBase(Learner):
 
 
 @vector_kernel
-def off_simplex(plays: Floats, picks: int) -> int:
+def _off_simplex(plays: Floats, picks: int) -> int:
     """The first row that is not a vector of chances summing to `picks`, or -1."""
     for t in range(len(plays)):
         total, outside = 0.0, 0
@@ -167,9 +136,23 @@ def off_simplex(plays: Floats, picks: int) -> int:
     return -1
 
 
-def refused_play(learner: object, round_name: object, play: Floats, picks: int) -> ValueError:
-    shown = np.array2string(play, precision=4, threshold=8, separator=", ")
-    return ValueError(f"{learner} played {shown} in round {round_name}; a play must lie in [0, 1] and sum to {picks}")
+def checked_plays(learner: object, plays: Any, shape: tuple[int, ...], picks: int = 1, rounds: Any = None) -> Floats:
+    """`rounds` names the rows."""
+    plays = np.require(plays, float, ["C", "W"])
+    if plays.shape != shape:
+        raise ValueError(f"{learner} played the shape {plays.shape}, for losses of the shape {shape}")
+    if (row := _off_simplex(plays, picks)) >= 0:
+        shown = np.array2string(plays[row], precision=4, threshold=8, separator=", ")
+        fault = f"{learner} played {shown} in round {label_of(rounds, row)}"
+        raise ValueError(f"{fault}; a play must lie in [0, 1] and sum to {picks}")
+    return plays
+
+
+def checked_play(learner: object, t: int, play: Any, actions: int, picks: int = 1) -> Floats:
+    """One round's play, as a new array."""
+    rows = np.array([play], float)
+    is_sound = rows.shape == (1, actions) and _off_simplex(rows, picks) < 0
+    return (rows if is_sound else checked_plays(learner, rows, (1, actions), picks, [t]))[0]
 
 
 def check_learner(learner: object) -> Learner:

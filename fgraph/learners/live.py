@@ -8,12 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph.graphs.base import Graph, check_graph
-from fgraph.learners.learner import Learner, off_simplex, refused_play
+from fgraph.learners.fronts import Front, PooledHedge
+from fgraph.learners.learner import Learner, checked_play
 from fgraph.learners.losses import LossRange, Scale, action_count, check_actions
-from fgraph.learners.pooled import DELTA, REGRET, Pool, PooledHedge, pool
+from fgraph.learners.pending import Pending
 from fgraph.learners.run import chosen_learner
-from fgraph.learners.stream import Gate
+from fgraph.learners.stepping import gated, turns
+from fgraph.learners.timeline import REGRET, arrival, new_ledger
 from fgraph.solvers.kernel import Floats
+
+WHOLE = {int, np.int32, np.int64}  # rounds of these types skip the slower general check
 
 
 class _Snapshots:
@@ -27,8 +31,9 @@ class _Snapshots:
 
 
 class LiveHedge(_Snapshots):
-    """`PooledHedge` without a graph or a horizon. Feedback may be late, out of order, or never come.
+    """A front without a graph or a horizon. Feedback may be late, out of order, or never come.
 
+    `front` is `PooledHedge()`, or `LeaderHedge()`, which is quicker on easy data and follows change.
     `actions` is a number or a list of names. A step costs O(K), and memory grows only with the pending rounds.
     A call that raises changes nothing. Regret on the observed rounds is at most `guarantee`.
 
@@ -40,38 +45,32 @@ class LiveHedge(_Snapshots):
     (array([0.8, 0.2]), ['monday', 'wednesday'])
     """
 
-    def __init__(self, actions: int | Sequence[Hashable], *, loss_range: LossRange = (0, 1)) -> None:
-        self.actions = check_actions(actions)
-        self._scale = Scale.of(loss_range, PooledHedge())
-        self._pool = Pool.empty(action_count(self.actions))
-        self._pending: dict[Hashable, Floats] = {}
+    def __init__(
+        self, actions: int | Sequence[Hashable], *, loss_range: LossRange = (0, 1), front: Front | None = None
+    ) -> None:
+        self.actions, self.front = check_actions(actions), PooledHedge() if front is None else front
+        if not isinstance(self.front, Front):
+            raise TypeError(f"front must be PooledHedge() or LeaderHedge(), not {front!r}")
+        self._scale, self._count = Scale.of(loss_range, self.front), action_count(self.actions)
+        learn, self._state, recorded = self.front.start(self._count)
+        self._arrive, self._ledger = arrival(learn), new_ledger(self._count)
+        self._play, self._record = self._state[: self._count], self._state[:recorded]
+        self._pending: Pending[Floats] = Pending()
 
     def predict(self, id: Hashable) -> Floats:
         """The play for a new round, which is pending until `observe` or `drop`."""
-        if id in self._pending:
-            raise ValueError(f"round {id!r} is already pending; observe or drop it before its id is used again")
-        if id != id:
-            raise ValueError(f"{id!r} cannot be an id, because it does not equal itself")
-        self._pending[id] = self._pool.play.copy()
-        return self._pool.play.copy()
+        self._pending.add(id, self._record.copy())
+        return self._play.copy()
 
     def observe(self, id: Hashable, loss: ArrayLike) -> None:
         """Report every action's loss in a pending round."""
-        played, vector = self._played(id), self._scale.vector(loss, self.actions)
-        pool(*self._pool, vector, played)
+        played, vector = self._pending[id], self._scale.vector(loss, self.actions)
+        self._arrive.compiled(self._state, self._ledger, 1.0, vector, played)
         del self._pending[id]
 
     def drop(self, *ids: Hashable) -> None:
         """Forget pending rounds whose loss will never come."""
-        for id in ids:
-            self._played(id)
-        for id in ids:
-            self._pending.pop(id, None)
-
-    def _played(self, id: Hashable) -> Floats:
-        if id not in self._pending:
-            raise ValueError(f"round {id!r} is not pending: it was never predicted, or already observed or dropped")
-        return self._pending[id]
+        self._pending.drop(ids)
 
     @property
     def pending(self) -> list[Hashable]:
@@ -81,16 +80,16 @@ class LiveHedge(_Snapshots):
     @property
     def weights(self) -> Floats:
         """What the next round would play."""
-        return self._pool.play.copy()
+        return self._play.copy()
 
     @property
     def regret(self) -> float:
         """Regret on the observed rounds."""
-        return float(self._pool.scalars[REGRET])
+        return float(self._ledger[REGRET])
 
     @property
     def guarantee(self) -> float:
-        return 2 * float(self._pool.scalars[DELTA])
+        return self.front.bound(self._state)
 
     def __repr__(self) -> str:
         return (
@@ -99,22 +98,28 @@ class LiveHedge(_Snapshots):
 
     def snapshot(self) -> dict[str, Any]:
         """The whole state, for `fgraph.save`."""
-        plays = np.array(list(self._pending.values())).reshape(-1, len(self._pool.play))
-        settings = {"actions": self.actions, "loss_range": self._scale.loss_range}
-        return {**settings, **self._pool._asdict(), "pending": tuple(self._pending), "plays": plays}
+        return {
+            "actions": self.actions,
+            "loss_range": self._scale.loss_range,
+            "front": self.front,
+            "state": self._state.copy(),
+            "ledger": self._ledger[: self._count + 2].copy(),
+            "pending": tuple(self._pending),
+            "records": np.array(list(self._pending.values())).reshape(-1, len(self._record)),
+        }
 
     @classmethod
     def restore(
-        cls, actions: Any, loss_range: LossRange, totals: Floats, play: Floats, scalars: Floats,
-        pending: Sequence[Hashable], plays: Floats,
+        cls, actions: Any, loss_range: LossRange, front: Front, state: Floats, ledger: Floats,
+        pending: Sequence[Hashable], records: Floats,
     ) -> "LiveHedge":  # fmt: skip
-        live = cls(actions, loss_range=loss_range)
-        count = len(live._pool.play)
-        shapes = (count,), (count,), (4,), (len(set(pending)), count)
-        parts = [np.array(part, float) for part in (totals, play, scalars, plays)]
+        live = cls(actions, loss_range=loss_range, front=front)
+        shapes = live._state.shape, (live._count + 2,), (len(set(pending)), len(live._record))
+        parts = [np.array(part, float) for part in (state, ledger, records)]
         if any(part.shape != shape or not np.isfinite(part).all() for part, shape in zip(parts, shapes, strict=True)):
             raise ValueError("the learner's arrays do not fit its actions and pending rounds")
-        live._pool, live._pending = Pool(*parts[:3]), dict(zip(pending, parts[3], strict=True))
+        live._state[:], live._ledger[: live._count + 2] = parts[:2]
+        live._pending = Pending(zip(pending, parts[2], strict=True))
         return live
 
 
@@ -142,31 +147,33 @@ class LivePlay(_Snapshots):
     ) -> None:
         self.graph, self.actions = check_graph(graph), check_actions(actions)
         learner = chosen_learner(graph, learner, loss_range, action_count(self.actions))
+        self._rounds, self._count = len(turns(graph)), action_count(self.actions)
         self._scale, self.learner = Scale.of(loss_range, learner), learner.prepare(graph)
-        self._gate = Gate(graph, self.learner, action_count(self.actions))
+        self._gate, self._picks = gated(graph, self.learner.stepper(graph, self._count)), self.learner.picks
+        self._is_unit = self._scale.loss_range in (None, (0, 1))
         self._pending: dict[int, None] = {}
         self._losses: dict[int, Floats] = {}
 
     def predict(self, t: int) -> Floats:
-        t = self.graph.check_round(t)
+        t = int(t) if type(t) in WHOLE and 0 <= t < self._rounds else self.graph.check_round(t)
         if t in self._pending or t in self._losses:
             raise ValueError(f"round {t} was already played" + " and is pending" * (t in self._pending))
         if not self._gate.is_open(t):
-            missing = self._gate.missing(t)
+            missing = [s for s in self.graph.visible(t).tolist() if s not in self._losses]
             others = f" (nor have {len(missing) - 1} more)" * (len(missing) > 1)
             raise ValueError(f"round {t} sees round {missing[0]}, whose loss has not been observed{others}")
-        play, picks = np.array(self._gate.stepper.predict(t), float), self.learner.picks
-        if play.shape != (action_count(self.actions),) or off_simplex(play[None], picks) >= 0:
-            raise refused_play(self.learner, t, play, picks)
+        play = self._gate.predict(t)
+        if not self._gate.is_trusted:
+            play = checked_play(self.learner, t, play, self._count, self._picks)
         self._pending[t] = None
         return play
 
     def observe(self, t: int, loss: ArrayLike) -> None:
-        t = self.graph.check_round(t)
+        t = int(t) if type(t) in WHOLE and 0 <= t < self._rounds else self.graph.check_round(t)
         if t not in self._pending:
             raise ValueError(f"round {t} is not pending: it was never predicted, or already observed")
         vector = self._scale.vector(loss, self.actions)
-        self._gate.observe(t, self._scale.unit(vector))
+        self._gate.observe(t, vector if self._is_unit else self._scale.unit(vector))
         self._losses[t] = vector
         del self._pending[t]
 

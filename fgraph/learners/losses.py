@@ -18,6 +18,8 @@ __all__ = ["round_table"]
 MAX_ACTIONS = 10_000_000
 LARGEST = 1e100  # sums and squares of such losses cannot overflow
 
+FLOAT = np.dtype(float)
+
 LossRange = tuple[float, float] | None
 
 
@@ -60,8 +62,9 @@ class Scale:
 
     def vector(self, loss: Any, actions: int | Sequence[Hashable]) -> Floats:
         """One round's checked losses, as a new array. A mapping or Series is matched to named actions by key."""
-        values = np.array(vector(loss, "the loss", actions))
-        if (action := _first_outside(values, self.low, self.high)) >= 0:
+        is_plain = type(loss) is np.ndarray and loss.dtype is FLOAT and loss.shape == (action_count(actions),)
+        values = (loss if is_plain else vector(loss, "the loss", actions)).copy()
+        if (action := _first_outside.compiled(values, self.low, self.high)) >= 0:  # type: ignore[attr-defined]
             self._refuse(f"action {label_of(None if isinstance(actions, int) else actions, action)}", values[action])
         return values
 

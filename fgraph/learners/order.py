@@ -9,15 +9,16 @@ import numpy as np
 
 from fgraph._checks import real_number, whole_number
 from fgraph.graphs.base import Graph
-from fgraph.learners.learner import BuiltOnBase, Plan, Runner, Stepper
+from fgraph.learners.learner import BuiltOnBase, Plan
 from fgraph.learners.rules.base import BaseLearner, specialised
 from fgraph.learners.rules.hedge import Hedge
+from fgraph.learners.stepping import FINISHED, LEARN, Walk
 from fgraph.programs.basis import Basis, order_basis
 from fgraph.programs.covers import OrderCover
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists
-from fgraph.solvers.softmax import add_scaled
+from fgraph.solvers.softmax import add_scaled, assign
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class OrderHedge(BuiltOnBase):
     def prepare(self, graph: Graph) -> "OrderHedge":
         if self.basis is None:
             return replace(self, basis=order_basis(graph, self.tol))
-        if not self.basis.graph.stored_like(graph):
+        if not self.basis.graph.same_edges(graph):
             raise ValueError("this learner's basis belongs to another graph")
         return self
 
@@ -102,8 +103,15 @@ class OrderPlan(Plan):
         entries = self.orders.members, self.orders.offsets, self.shares, self.basis.norms, self.basis.coverage, places
         specialised(_along_orders, predict, update)(settings, *entries, base.start(losses.shape[1]), losses, plays)
 
-    def stepper(self, base: BaseLearner, actions: int, places: Floats) -> Stepper:
-        return _OrderStepper(self, Runner(base, actions, self.weights, places))
+    def walk(self, base: BaseLearner, actions: int, places: Floats) -> Walk:
+        (predict, update, settings), start = base.steps(actions), np.array(base.start(actions), float)
+        steps, owners = Lists.grouping(self.orders.members, len(self.basis.graph)), self.orders.owners
+        orders = np.zeros((3, len(self.orders) + 1), np.int32)
+        orders[LEFT, :-1], orders[SLOT], orders[SPARE] = self.orders.sizes, -1, np.arange(len(self.orders) + 1)
+        parts = self.shares[owners] / self.basis.coverage[self.orders.members]
+        factors = np.stack([each[steps.members] for each in (parts, self.weights, places) if len(each)])
+        tables = settings, steps.offsets, owners[steps.members], factors, orders, start
+        return Walk(specialised(_walking, predict, update), tables, start, actions)
 
 
 def _along_orders(predict: Callable[..., float], update: Callable[..., Any]) -> Callable[..., None]:
@@ -122,21 +130,35 @@ def _along_orders(predict: Callable[..., float], update: Callable[..., Any]) -> 
     return replay
 
 
-class _OrderStepper(Stepper):
-    """Holds the state before each step whose order has reached it."""
+LEFT, SLOT, SPARE = range(3)  # by order; SPARE is a stack of the rows of states, and its height ends the row LEFT
+PART, WEIGHT, PLACE = range(3)  # by step, in the order of their rounds
 
-    def __init__(self, plan: OrderPlan, runner: Runner) -> None:
-        self._plan, self._runner, self._order = plan, runner, plan.orders.owners
-        self._steps = Lists.grouping(plan.orders.members, len(plan.basis.graph))
-        self._states: dict[int, Floats] = {}
 
-    def predict(self, t: int) -> Floats:
-        steps, runner = self._steps[t], self._runner
-        parts = self._plan.shares[self._order[steps]] / self._plan.basis.coverage[t]
-        return parts @ [runner.predict(step, self._states.get(step, runner.start)) for step in steps.tolist()]
+def _walking(predict: Callable[..., float], update: Callable[..., Any]) -> Callable[..., int]:
+    def take(settings: Any, first: Ints, owners: Ints, factors: Floats, orders: Ints, start: Floats, states: Floats,
+             rounds: Ints, losses: Floats, plays: Floats, mode: int, done: int) -> int:  # fmt: skip
+        """An order has a state from its first round to its last."""
+        play = np.empty(plays.shape[1])
+        for row in range(done, len(rounds)):
+            begin, end = first[rounds[row]], first[rounds[row] + 1]
+            if orders[LEFT, -1] + end - begin > len(states):
+                return row
+            plays[row].fill(0.0)
+            for step in range(begin, end):
+                order, place = owners[step], factors[PLACE, step] if len(factors) > PLACE else 0.0
+                if orders[SLOT, order] < 0:
+                    orders[SLOT, order] = orders[SPARE, orders[LEFT, -1]]
+                    orders[LEFT, -1] += 1
+                    assign(states[orders[SLOT, order]], start)
+                state = states[orders[SLOT, order]]
+                note = predict(settings, state, factors[WEIGHT, step], place, play)
+                add_scaled(plays[row], factors[PART, step], play)
+                if mode == LEARN:
+                    update(settings, state, factors[WEIGHT, step], losses[row], play, note)
+                    orders[LEFT, order] -= 1
+                    if orders[LEFT, order] == 0:
+                        orders[LEFT, -1] -= 1
+                        orders[SPARE, orders[LEFT, -1]] = orders[SLOT, order]
+        return FINISHED
 
-    def observe(self, t: int, loss: Floats) -> None:
-        for step in self._steps[t].tolist():
-            state = self._runner.updated(step, self._states.pop(step, self._runner.start), loss)
-            if step + 1 < self._plan.orders.offsets[self._order[step] + 1]:
-                self._states[step + 1] = state
+    return take

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph.graphs.base import Graph, check_graph
-from fgraph.inputs import Table, label_of, round_table
+from fgraph.inputs import Table, round_table
 from fgraph.learners.flow import FlowHedge
+from fgraph.learners.guard import GuardedHedge
 from fgraph.learners.heat import HeatLearner
-from fgraph.learners.learner import Learner, Played, check_learner, off_simplex, refused_play
+from fgraph.learners.learner import Learner, Played, check_learner, checked_plays
 from fgraph.learners.losses import LossRange, Scale
 from fgraph.learners.order import OrderHedge
-from fgraph.learners.pooled import GuardedHedge
 from fgraph.learners.rules.hedge import AdaHedge, Hedge, accumulate
 from fgraph.programs.minimax import binary_sequences
 from fgraph.programs.result import Report
@@ -49,11 +49,8 @@ class Run(Report):
     @staticmethod
     def of(graph: Graph, learner: str, played: Played, losses: Table, picks: int = 1) -> "Run":
         """Check and score plays. Each round counts from its least loss, so that a common offset costs no digits."""
-        plays, values = np.require(played.plays, float, ["C", "W"]), losses.values
-        if plays.shape != values.shape:
-            raise ValueError(f"{learner} played the shape {plays.shape}, for losses of the shape {values.shape}")
-        if (t := off_simplex(plays, picks)) >= 0:
-            raise refused_play(learner, label_of(losses.rows, t), plays[t], picks)
+        values = losses.values
+        plays = checked_plays(learner, played.plays, values.shape, picks, losses.rows)
         order = np.arange(len(graph)) if graph.playing_order is None else graph.playing_order
         (least, paid, curve), excess = np.empty((3, len(graph))), np.zeros(values.shape[1])
         _score(order.astype(np.int32), plays, values, least, paid, excess, curve)
@@ -100,7 +97,7 @@ def play(graph: Graph, losses: ArrayLike, learner: Learner | None = None, *, los
     >>> from fgraph import delayed
     >>> run = play(delayed(4, 1), [[0, 1]] * 4)
     >>> run.plays[:, 0].round(2)
-    array([0.5 , 0.5 , 0.8 , 0.83])
+    array([0.5 , 0.5 , 0.93, 0.94])
     """
     table = round_table(check_graph(graph), losses, "losses")
     learner = chosen_learner(graph, learner, loss_range, table.values.shape[1])

@@ -54,7 +54,7 @@ def test_a_refused_call_changes_nothing(live, tmp_path):
 
 
 def test_the_callers_arrays_are_not_shared():
-    for live in fg.LiveHedge(2), fg.LivePlay(fg.delayed(3, 1), 2):
+    for live in fg.LiveHedge(2), fg.LivePlay(fg.delayed(3, 1), 2, fg.PooledHedge()):
         loss = np.array([0.0, 1.0])
         live.predict(0)[:] = 9
         assert (live.predict(1) == 0.5).all()

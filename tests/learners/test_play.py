@@ -54,7 +54,7 @@ def test_the_guard_switches_to_the_flow_with_earlier_losses_zeroed():
     switch = int(np.argmax(visible_regret > threshold))
     assert 0 < switch < 250
 
-    run = fg.play(DELAYED, COINS, fg.GuardedHedge(threshold=threshold))
+    run = fg.play(DELAYED, COINS, fg.GuardedHedge(threshold=threshold, front=fg.PooledHedge()))
     flow = fg.play(DELAYED, COINS * (np.arange(300) >= switch)[:, None], fg.FlowHedge())
     assert run.switched_at == switch
     assert (run.plays[:switch] == pooled.plays[:switch]).all()

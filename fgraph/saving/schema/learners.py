@@ -1,10 +1,23 @@
+import numpy as np
+
 from fgraph import learners
 from fgraph.learners.live import LiveHedge, LivePlay
 from fgraph.learners.run import Run
-from fgraph.saving.schema import Kind, adding
+from fgraph.saving.schema import Fields, Kind, adding
 
+
+def _with_front(old: Fields) -> Fields:
+    """Version 1 had the pooled front alone, and kept each action's loss beyond the least."""
+    delta, potential, regret, spread = old["scalars"]
+    state = np.concatenate([old["play"], old["totals"], [delta, potential]])
+    ledger = np.append(old["totals"] - regret, [regret, spread])
+    kept = {name: old[name] for name in ("actions", "loss_range", "pending")}
+    return kept | {"front": learners.PooledHedge(), "state": state, "ledger": ledger, "records": old["plays"]}
+
+
+POOLED_FRONT = adding(front=learners.PooledHedge(), heat=False)
 RUN = "learner plays incurred totals curve guarantee switched_at rounds actions best"
-LIVE_HEDGE = "actions loss_range totals play scalars pending plays"
+LIVE_HEDGE = "actions loss_range front state ledger pending records"
 LIVE_PLAY = "graph actions learner loss_range observed losses pending"
 KINDS = [
     Kind("hedge", learners.Hedge, was="Hedge"),
@@ -16,14 +29,22 @@ KINDS = [
     Kind(
         "guarded_hedge",
         learners.GuardedHedge,
-        "base tol cover threshold heat",
-        was={"GuardedHedge": adding(heat=False)},
+        "base tol cover threshold front heat",
+        was={"GuardedHedge": POOLED_FRONT},
     ),
+    Kind("leader_hedge", learners.LeaderHedge, "discount"),
     Kind("heat", learners.Heat),
     Kind("heat_learner", learners.HeatLearner, "tol engine"),
     Kind("visible_hedge", learners.VisibleHedge, "rate", was="VisibleHedge"),
     Kind("minimax_learner", learners.MinimaxLearner, "solution", was="MinimaxLearner"),
     Kind("run", Run, RUN, was={"Run": adding(best=None)}),
-    Kind("live_hedge", LiveHedge, LIVE_HEDGE, was="LiveHedge", write=LiveHedge.snapshot, read=LiveHedge.restore),
+    Kind(
+        "live_hedge",
+        LiveHedge,
+        LIVE_HEDGE,
+        was={"LiveHedge": _with_front},
+        write=LiveHedge.snapshot,
+        read=LiveHedge.restore,
+    ),
     Kind("live_play", LivePlay, LIVE_PLAY, was="LivePlay", write=LivePlay.snapshot, read=LivePlay.restore),
 ]

@@ -1,0 +1,138 @@
+"""The learners that take each loss as it arrives, and need neither a graph in advance nor a loss range."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from fgraph._checks import real_number
+from fgraph.graphs.base import Graph
+from fgraph.learners.learner import Learner, Played
+from fgraph.learners.rules.hedge import accumulate, adaptive_rate, widened_gap
+from fgraph.learners.stepping import Stepper
+from fgraph.learners.timeline import FrontState, Timeline, TimelineStepper, arrival_graph_for, new_ledger
+from fgraph.solvers.kernel import Floats, kernel
+from fgraph.solvers.softmax import least_of, weigh
+
+DELTA, POTENTIAL = -2, -1  # a pool holds its play, its totals and then these
+MIXER = 8  # the size of a pool of three
+
+
+class Front(Learner):
+    @property
+    def scale_free(self) -> bool:
+        return True
+
+    @abstractmethod
+    def start(self, actions: int) -> FrontState: ...
+
+    @abstractmethod
+    def bound(self, state: Floats) -> float:
+        """A bound on the regret over the rounds that have arrived."""
+
+    def prepare(self, graph: Graph) -> "Front":
+        arrival_graph_for(graph, self)
+        return self
+
+    def stepper(self, graph: Graph, actions: int) -> Stepper:
+        timeline = Timeline.of(arrival_graph_for(graph, self))
+        return TimelineStepper(timeline, self.start(actions), new_ledger(actions), actions)
+
+    def replay(self, graph: Graph, losses: Floats) -> Played:
+        front, plays = self.start(losses.shape[1]), np.empty(losses.shape)
+        Timeline.of(arrival_graph_for(graph, self)).replay(front, new_ledger(losses.shape[1]), losses, plays)
+        return Played(plays, self.bound(front.state))
+
+
+@dataclass(frozen=True)
+class PooledHedge(Front):
+    """Hedge on all arrived losses at the rate ln K / Delta. Each arrival adds to Delta what its round paid beyond
+    the rise of Hedge's potential. This is `LiveHedge`, played on an arrival graph.
+
+    It solves nothing, needs no loss range, and costs O(K) a round. Regret is at most the final 2 Delta, known only
+    after the run.
+
+    >>> import fgraph as fg
+    >>> run = fg.play(fg.delayed(1000, 9), [[0, 1]] * 1000, PooledHedge())
+    >>> round(run.regret), round(run.guarantee)
+    (8, 11)
+    """
+
+    def start(self, actions: int) -> FrontState:
+        return FrontState(_pool, _empty_pool(actions), actions)
+
+    def bound(self, state: Floats) -> float:
+        return 2 * float(state[DELTA])
+
+
+@dataclass(frozen=True)
+class LeaderHedge(Front):
+    """Follows the recent leader, and turns to `PooledHedge` as far as that has done better. It is the default front.
+
+    The leader is the action of least arrived loss, where each arrival shrinks the earlier ones by `discount`. A second
+    `PooledHedge` mixes the two, on the losses of what each really played, starting with two thirds on the leader.
+    Regret is at most twice the sum of the two pools' Delta, known only after the run. It costs O(K) a round.
+
+    >>> import fgraph as fg
+    >>> losses = [[0, 1]] * 1000 + [[1, 0]] * 1000
+    >>> [round(fg.play(fg.delayed(2000, 9), losses, each).regret) for each in (LeaderHedge(), PooledHedge())]
+    [-847, 5]
+    """
+
+    discount: float = 0.995
+
+    def __post_init__(self) -> None:
+        real_number(self.discount, "discount", 0, 1)
+
+    def start(self, actions: int) -> FrontState:
+        plays, settings = np.full(2 * actions, 1 / actions), [self.discount]
+        state = np.concatenate([plays, _empty_pool(3), _empty_pool(actions), np.zeros(actions + 3), settings])
+        return FrontState(_follow, state, 3 * actions + MIXER)
+
+    def bound(self, state: Floats) -> float:
+        actions = (len(state) - MIXER - 6) // 5
+        return 2 * float(state[2 * actions + MIXER + DELTA] + state[4 * actions + MIXER + 2 + DELTA])
+
+
+def _empty_pool(actions: int) -> Floats:
+    return np.concatenate([np.full(actions, 1 / actions), np.zeros(actions + 2)])
+
+
+@kernel
+def _pool(pool: Floats, weight: float, loss: Floats, played: Floats) -> None:
+    """The totals keep a minimum of 0, and the play stays current."""
+    actions, gap = len(loss), pool[DELTA]
+    play, totals, complexity = pool[:actions], pool[actions:], np.log(actions)
+    paid, least = accumulate(totals, weight, loss, played), least_of(totals, actions)
+    for i in range(actions):
+        totals[i] -= least
+    potential = weigh(totals, adaptive_rate(complexity, gap), play)
+    pool[DELTA] = widened_gap(gap, paid, least + potential - pool[POTENTIAL])
+    if pool[DELTA] > gap:
+        potential = weigh(totals, adaptive_rate(complexity, pool[DELTA]), play)
+    pool[POTENTIAL] = potential
+
+
+@kernel
+def _follow(state: Floats, weight: float, loss: Floats, record: Floats) -> None:
+    """The state is the play, the leader's play, the mixer's pool, the actions' pool, the recent totals, room for the
+    mixer's three losses, and the discount."""
+    actions, discount = len(loss), state[-1]
+    mixer_at, pool_at = 2 * actions, 2 * actions + MIXER
+    leader, mixer, pool = state[actions:], state[mixer_at:pool_at], state[pool_at : pool_at + 2 * actions + 2]
+    recent, paid, pooled = state[-actions - 4 :], state[-4:-1], record[pool_at:]
+
+    for i in range(actions):
+        recent[i] = discount * recent[i] if recent[i] > 1e-300 else 0.0  # denormal numbers are slow
+    paid[0] = paid[1] = accumulate(recent, weight, loss, record[actions:])
+    least, ahead, leaders, paid[2] = least_of(loss, actions), least_of(recent, actions), 0, 0.0
+    for i in range(actions):
+        paid[2] += pooled[i] * (weight * (loss[i] - least))
+        leaders += recent[i] == ahead
+
+    _pool(pool, weight, loss, pooled)
+    _pool(mixer, 1.0, paid, record[mixer_at:])
+    share, following, hedging = 1 / leaders, mixer[0] + mixer[1], mixer[2]
+    for i in range(actions):
+        leader[i] = share if recent[i] == ahead else 0.0
+        state[i] = following * leader[i] + hedging * pool[i]

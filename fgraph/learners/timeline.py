@@ -1,0 +1,189 @@
+"""A front on an arrival graph, under the guard's test: in replay, and one call at a time.
+
+A front takes each loss when it arrives, together with a record of what it was playing when that round started.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fgraph._errors import Option, OptionError
+from fgraph.graphs.base import Graph
+from fgraph.graphs.transitive import ArrivalGraph
+from fgraph.learners.rules.base import specialised
+from fgraph.learners.stepping import Gate
+from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.ragged import Lists
+from fgraph.solvers.softmax import assign, least_of
+
+# A ledger holds each action's loss less the front's, and then these.
+REGRET, SPREAD, THRESHOLD, IS_RELATIVE = range(-4, 0)
+CLOSED, OPEN, OBSERVED = range(3)
+
+
+class FrontState(NamedTuple):
+    """`learn(state, weight, loss, record)` takes one arrival. A record is the first `recorded` numbers of `state`,
+    which begin with the play. A front with no state has its plays given."""
+
+    learn: Callable[..., None]
+    state: Floats
+    recorded: int
+
+
+def given_front(actions: int) -> FrontState:
+    return FrontState(_learn_nothing, np.zeros(0), actions)
+
+
+def new_ledger(actions: int, threshold: float = math.inf, is_relative: bool = False) -> Floats:
+    return np.append(np.zeros(actions), [0.0, 0.0, threshold, is_relative])
+
+
+def arrival_graph_for(graph: Graph, learner: object) -> ArrivalGraph:
+    if not isinstance(graph, ArrivalGraph):
+        instead = Option("learner", "FlowHedge()" if graph.is_transitive else "OrderHedge()")
+        raise OptionError(f"{learner} needs an arrival graph (delays, batches or an event log); use ", instead)
+    return graph
+
+
+class Timeline(NamedTuple):
+    """`events` holds s when loss s arrives, and T + t when round t starts. Round t's record is kept in the row
+    `slots[t]`, which no other pending round has. `ranges` is empty if all are 1."""
+
+    events: Ints
+    slots: Ints
+    ranges: Floats
+
+    @staticmethod
+    def of(graph: ArrivalGraph, ranges: Floats | None = None) -> "Timeline":
+        events = Lists.grouping(np.concatenate([graph.ends, graph.starts]), graph.network.nodes).members
+        slots = np.empty(len(graph), np.int32)
+        _assign_slots(events, np.arange(len(graph), dtype=np.int32), slots)
+        return Timeline(events, slots, np.zeros(0) if ranges is None else ranges)
+
+    def replay(self, front: FrontState, ledger: Floats, losses: Floats, plays: Floats) -> int | None:
+        """Play until the guard trips, and return the round at which it did."""
+        records = np.empty((self.slots.max() + 1, front.recorded))
+        switch = specialised(_replaying, arrival(front.learn))(*self, front.state, ledger, records, losses, plays)
+        return None if switch < 0 else switch
+
+
+class TimelineStepper(Gate):
+    """A loss that comes early waits for its node, so plays follow the graph and not the caller's timing."""
+
+    is_trusted = True
+
+    def __init__(self, timeline: Timeline, front: FrontState, ledger: Floats, actions: int) -> None:
+        records, status = np.empty((timeline.slots.max() + 1, front.recorded + actions)), timeline.slots * 0
+        self._advance = specialised(_advancing, arrival(front.learn)).compiled
+        self._tables, self._cursor = (*timeline, front.state, ledger, records, status), 0
+        self._plays, self._slots, self._status = records[:, :actions], timeline.slots.data, status.data
+        self.switch: int | None = None
+        TimelineStepper.observe(self, -1, np.zeros(actions))
+
+    def is_open(self, t: int) -> bool:
+        return self._status[t] != CLOSED
+
+    def predict(self, t: int) -> Floats:
+        return self._plays[self._slots[t]].copy()
+
+    def observe(self, t: int, loss: Floats) -> None:
+        self._cursor, switch = self._advance(*self._tables, self._cursor, self.switch is None, t, loss)
+        if switch >= 0:
+            self.switch = switch
+
+    def record(self, t: int, play: Floats) -> None:
+        """Note a given front's play."""
+        self._plays[self._slots[t]] = play
+
+
+@kernel
+def trips(regret: float, threshold: float, unit: float) -> bool:
+    return regret > threshold * unit
+
+
+@kernel
+def _has_tripped(ledger: Floats) -> bool:
+    return trips(ledger[REGRET], ledger[THRESHOLD], ledger[SPREAD] if ledger[IS_RELATIVE] else 1.0)
+
+
+def arrival(learn: Callable[..., None]) -> Any:
+    """The kernel (state, ledger, weight, loss, record) that takes a loss into the front and the ledger."""
+    return specialised(_arriving, learn)
+
+
+def _arriving(learn: Callable[..., None]) -> Callable[..., None]:
+    def arrive(state: Floats, ledger: Floats, weight: float, loss: Floats, record: Floats) -> None:
+        least, paid, spread = least_of(loss, len(loss)), 0.0, ledger[SPREAD]
+        for i in range(len(loss)):
+            paid, spread = paid + record[i] * (loss[i] - least), max(spread, loss[i] - least)
+        for i in range(len(loss)):
+            ledger[i] += weight * (loss[i] - least - paid)
+        ledger[REGRET], ledger[SPREAD] = 0.0 - least_of(ledger, len(loss)), spread
+        learn(state, weight, loss, record)
+
+    return arrive
+
+
+@kernel
+def _learn_nothing(state: Floats, weight: float, loss: Floats, record: Floats) -> None:
+    pass
+
+
+@kernel
+def _assign_slots(events: Ints, spare: Ints, slots: Ints) -> None:
+    held = 0
+    for event in events:
+        if event < len(slots):
+            held -= 1
+            spare[held] = slots[event]
+        else:
+            slots[event - len(slots)] = spare[held]
+            held += 1
+
+
+def _replaying(arrive: Callable[..., None]) -> Callable[..., int]:
+    def replay(events: Ints, slots: Ints, ranges: Floats, state: Floats, ledger: Floats, records: Floats,
+               losses: Floats, plays: Floats) -> int:  # fmt: skip
+        for event in events:
+            t = event - len(slots)
+            if t < 0:
+                arrive(state, ledger, ranges[event] if len(ranges) else 1.0, losses[event], records[slots[event]])
+            elif _has_tripped(ledger):
+                return t
+            elif len(state):
+                assign(records[slots[t]], state)
+                assign(plays[t], state)
+            else:
+                assign(records[slots[t]], plays[t])
+        return -1
+
+    return replay
+
+
+def _advancing(arrive: Callable[..., None]) -> Callable[..., tuple[int, int]]:
+    def advance(events: Ints, slots: Ints, ranges: Floats, state: Floats, ledger: Floats, records: Floats,
+                status: Ints, cursor: int, in_front: bool, s: int, loss: Floats) -> tuple[int, int]:  # fmt: skip
+        """Note the loss of round s, and follow the events up to the first loss that has not come."""
+        recorded, switch = records.shape[1] - len(loss), -1
+        if s >= 0:
+            status[s] = OBSERVED
+            assign(records[slots[s], recorded:], loss)
+        while cursor < len(events):
+            event, t = events[cursor], events[cursor] - len(slots)
+            if t >= 0:
+                status[t] = OPEN
+                if in_front and _has_tripped(ledger):
+                    in_front, switch = False, t
+                if len(state):
+                    assign(records[slots[t], :recorded], state)
+            elif status[event] != OBSERVED:
+                break
+            elif in_front:
+                record = records[slots[event]]
+                arrive(state, ledger, ranges[event] if len(ranges) else 1.0, record[recorded:], record)
+            cursor += 1
+        return cursor, switch
+
+    return advance
