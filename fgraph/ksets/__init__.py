@@ -1,39 +1,18 @@
 """The k-experts problem: choose k of N items in every round. docs/k-experts.md is the manual."""
 
 from fgraph.ksets import bounds
-from fgraph.ksets.adversaries import (
-    cache_adversary,
-    max_adversary,
-    max_lower_bound,
-    max_lower_bound_simplified,
-    sum_adversary,
-    sum_lower_bound,
-)
-from fgraph.ksets.baselines import FTPL, LFU, LRU, ComponentHedge, Uniform
-from fgraph.ksets.cover import (
-    CoverPolicy,
-    QuadraticPolicy,
-    QuadraticProfile,
-    achievability_margin,
-    epsilon_range,
-    is_achievable,
-    is_stable,
-    mistake_profile,
-    tabulate_profile,
-)
-from fgraph.ksets.fractional import FractionalOptimum, best_marginals
-from fgraph.ksets.graph_bases import AdaHedgeBase, FTRLBase, HedgeBase
-from fgraph.ksets.links import LOG_LINK, Link
-from fgraph.ksets.live import Live
+from fgraph.ksets.game import Game
+from fgraph.ksets.live import Live, LivePairs, LiveSets
 from fgraph.ksets.marginals import capped_marginals, hedge_marginals
-from fgraph.ksets.names import POLICIES
-from fgraph.ksets.optima import Optimum, best_set
-from fgraph.ksets.pairs import LivePairs, PairReplay, covered_size, replay_pair_rewards, replay_pairs
-from fgraph.ksets.policy import Game, MarginalPlayer, Player, Policy
-from fgraph.ksets.runs import Replay
-from fgraph.ksets.sage import SageAdaHedge, SageFTRL, SageHedge
-from fgraph.ksets.sampling import madow, madow_support
-from fgraph.ksets.set_functions import (
+from fgraph.ksets.offline.fractional import best_marginals
+from fgraph.ksets.offline.optima import Optimum, best_set
+from fgraph.ksets.policies.base import Policy
+from fgraph.ksets.policies.baselines import FTPL, LFU, LRU, ComponentHedge, Uniform
+from fgraph.ksets.policies.for_functions import ChainFTRL, OnlineGreedy, SetHedge, SingletonFTRL
+from fgraph.ksets.policies.names import POLICIES, SET_POLICIES
+from fgraph.ksets.policies.sage import AdaHedgeBase, FTRLBase, HedgeBase, SageAdaHedge, SageFTRL, SageHedge
+from fgraph.ksets.replays import replay, replay_functions, replay_pair_rewards, replay_pairs, replay_rewards
+from fgraph.ksets.rewards.functions import (
     LineReward,
     MaxReward,
     NormReward,
@@ -42,19 +21,29 @@ from fgraph.ksets.set_functions import (
     SetReward,
     SumReward,
 )
-from fgraph.ksets.set_policies import (
-    SET_POLICIES,
-    ChainFTRL,
-    OnlineGreedy,
-    SetHedge,
-    SetPlayer,
-    SetPolicy,
-    SingletonFTRL,
-    SumProxy,
+from fgraph.ksets.rewards.links import LOG_LINK, Link
+from fgraph.ksets.rewards.models import covered_size
+from fgraph.ksets.rewards.structure import curvature, is_monotone, submodularity_ratio
+from fgraph.ksets.runs import Replay
+from fgraph.ksets.sampling import madow, madow_support
+from fgraph.ksets.theory.adversaries import (
+    cache_adversary,
+    max_adversary,
+    max_lower_bound,
+    max_lower_bound_simplified,
+    sum_adversary,
+    sum_lower_bound,
 )
-from fgraph.ksets.set_runs import LiveSets, SetReplay, replay_functions
-from fgraph.ksets.set_structure import curvature, is_monotone, submodularity_ratio
-from fgraph.ksets.traces import replay, replay_rewards
+from fgraph.ksets.theory.profiles import (
+    CoverPolicy,
+    QuadraticPolicy,
+    QuadraticProfile,
+    achievability_margin,
+    epsilon_range,
+    is_achievable,
+    is_stable,
+    mistake_profile,
+)
 
 __all__ = [
     "FTPL",
@@ -68,7 +57,6 @@ __all__ = [
     "ComponentHedge",
     "CoverPolicy",
     "FTRLBase",
-    "FractionalOptimum",
     "Game",
     "HedgeBase",
     "LineReward",
@@ -76,14 +64,11 @@ __all__ = [
     "Live",
     "LivePairs",
     "LiveSets",
-    "MarginalPlayer",
     "MaxReward",
     "NormReward",
     "OnlineGreedy",
     "Optimum",
-    "PairReplay",
     "PairwiseReward",
-    "Player",
     "Policy",
     "QuadraticPolicy",
     "QuadraticProfile",
@@ -93,12 +78,8 @@ __all__ = [
     "SageHedge",
     "SetFunction",
     "SetHedge",
-    "SetPlayer",
-    "SetPolicy",
-    "SetReplay",
     "SetReward",
     "SingletonFTRL",
-    "SumProxy",
     "SumReward",
     "Uniform",
     "achievability_margin",
@@ -128,5 +109,4 @@ __all__ = [
     "submodularity_ratio",
     "sum_adversary",
     "sum_lower_bound",
-    "tabulate_profile",
 ]

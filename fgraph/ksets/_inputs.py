@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fgraph import inputs
-from fgraph._checks import whole_number
+from fgraph._checks import real_number, whole_number
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.inputs.times import time_ranks
 from fgraph.solvers.kernel import Floats, Ints
@@ -25,6 +25,11 @@ def check_sizes(items: object, k: object) -> tuple[int, int]:
     if picks > count:
         raise ValueError(f"k must lie in 1..{count}, the number of items, not {picks}")
     return count, picks
+
+
+def check_positive(value: float, name: str) -> None:
+    if real_number(value, name) == 0:
+        raise ValueError(f"{name} must be above 0")
 
 
 def check_cells(rows: int, columns: int, what: str, limit: int = inputs.MAX_CELLS) -> None:
@@ -138,6 +143,17 @@ def number_requests(requests: Any, items: Items | None, per_row: int = 1) -> tup
     return np.fromiter(map(known.__getitem__, trace), np.int64, len(trace)), catalog
 
 
-def frozen(array: Any) -> Any:
-    array.setflags(write=False)
-    return array
+def number_contacts(contacts: Any, items: Items | None) -> tuple[Ints, Catalog]:
+    """`number_requests` for pairs of ids, with a row for each contact."""
+    labels, contacts = inputs.row_labels(contacts), inputs.as_pandas(contacts)
+    if getattr(contacts, "ndim", 1) == 2:
+        contacts = np.ma.asarray(contacts, dtype=object).tolist()
+    ends: list[Hashable] = []
+    for row, contact in enumerate(inputs.entries(contacts, "contacts", MAX_ROUNDS)):
+        pair = list(contact) if isinstance(contact, Iterable) and not isinstance(contact, str | bytes) else []
+        if len(pair) != 2 or pair[0] is pair[1] or (pair[0] == pair[1]) is True:
+            raise ValueError(f"contact {row} must be a pair of different ids, not {contact!r}")
+        ends += pair
+    round_rows(None, labels, len(ends) // 2, "contacts")
+    numbers, catalog = number_requests(ends, items, per_row=2)
+    return numbers.reshape(-1, 2), catalog

@@ -6,7 +6,7 @@ Throughout, n = C(N, k), D = k ln(N / k), and s is 1 for requests and min(k, N -
 import math
 
 from fgraph._checks import real_number
-from fgraph.ksets.policy import Game
+from fgraph.ksets.game import Game
 
 
 def hedge_rate(game: Game) -> float:

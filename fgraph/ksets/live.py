@@ -1,30 +1,36 @@
-"""A k-set policy stepped one round at a time, on the user's own item ids."""
+"""A k-set policy in a running system: ask for a set now, and report its reward whenever it comes."""
 
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from fgraph._checks import Seed
+from fgraph._checks import Seed, one_of, whole_number
 from fgraph.ksets._inputs import Catalog, Items
-from fgraph.ksets.names import resolve
-from fgraph.ksets.policy import Game, Player, Policy, one_hot
-from fgraph.solvers.kernel import Floats, Ints
+from fgraph.ksets.policies.base import Draw, Player, Policy
+from fgraph.ksets.rewards.models import Functions, Pairs, Sums
+from fgraph.programs.result import Report
+from fgraph.solvers.kernel import Floats
+
+GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 
 
-class Live:
-    """Call `predict` for this round's set, then `observe` or `observe_rewards` to end the round.
+class Live(Report):
+    """Call `predict` for a round's set, then `observe` or `observe_rewards` to end the round.
 
-    `items` lists the ids, or is their number. The policy defaults to SAGE-Hedge if `rounds` is given, and
-    else to SAGE-AdaHedge, which needs no horizon. Refused feedback changes nothing.
+    `items` lists the ids, or is their number. The policy defaults to SAGE-Hedge if `rounds` is given, and else to
+    SAGE-AdaHedge, which needs no horizon. Rounds that are given an `id` may overlap: their feedback may be late, out
+    of order, or never come. Refused feedback changes nothing.
 
     >>> live = Live(["a", "b", "c"], k=2, seed=0)
-    >>> len(live.predict())
-    2
-    >>> _ = live.observe("c")
-    >>> live.marginals.round(2)
-    array([0.51, 0.51, 0.98])
+    >>> len(live.predict("monday")), len(live.predict("tuesday"))
+    (2, 2)
+    >>> _ = live.observe("c", id="tuesday")
+    >>> live.marginals.round(2), live.pending
+    (array([0.51, 0.51, 0.98]), ['monday'])
     """
+
+    model: ClassVar[type[Sums]] = Sums
 
     def __init__(
         self,
@@ -36,67 +42,147 @@ class Live:
         dense: bool = False,
         seed: Seed = None,
     ) -> None:
-        if policy is None:
-            policy = "sage-adahedge" if rounds is None else "sage-hedge"
-        self.policy, rule = resolve(policy)
-        self._catalog = Catalog(items)
-        self._player: Player = rule.start(Game(len(self._catalog), k, rounds, dense), np.random.default_rng(seed))
-        self._chosen: Ints | None = None
-        self.expected_hits = 0.0
-        self.drawn_hits = 0.0
+        self._model, self._rng = self.model(Catalog(items), k, policy, rounds, dense), np.random.default_rng(seed)
+        self.policy, self.items = self._model.name, self._model.catalog.ids
+        self._pending: dict[Hashable, Draw] = {}
+        self.expected_hits = self.drawn_hits = 0.0
 
-    @property
-    def items(self) -> tuple[Hashable, ...]:
-        return self._catalog.ids
+    def predict(self, id: Hashable = None) -> list[Hashable]:
+        """A round's set. It is drawn once, so asking again before the round ends gives the same one."""
+        return self._model.catalog.named(self._model.held(self._draw(id).chosen))
 
-    @property
-    def played(self) -> int:
-        return self._player.played
+    def observe(self, *feedback: Any, id: Hashable = None) -> Any:
+        """End a round with its request, and say whether the set held it."""
+        earned = self._end(id, self._model.event(*feedback))
+        return earned if self.model is Functions else earned > 0
 
-    @property
-    def marginals(self) -> Floats | None:
-        """Each item's chance to be in this round's set, in the order of `items`. None for FTPL."""
-        return self._player.marginals
-
-    @property
-    def regret(self) -> float:
-        """The best fixed set's hits so far, less the expected hits."""
-        return self._player.best - self.expected_hits
-
-    @property
-    def guarantee(self) -> float | None:
-        """A proved bound on `regret`. A link policy has none, since its bound is not about hits."""
-        return self._player.guarantee() if self._player.link is None else None
-
-    def predict(self) -> list[Hashable]:
-        """This round's set. It is drawn once, so asking again gives the same one."""
-        return self._catalog.named(self._draw())
-
-    def observe(self, item: Hashable) -> bool:
-        """End the round with a request, and say whether the set held it."""
-        return self._step(one_hot(self._catalog.number(item), len(self._catalog))) > 0
-
-    def observe_rewards(self, rewards: Any) -> float:
-        """End the round with rewards in [0, 1], and return their sum over the set.
+    def observe_rewards(self, rewards: Any, id: Hashable = None) -> float:
+        """End a round with rewards in [0, 1], and return what the set earned.
 
         Give a vector in the order of `items`, or a mapping or Series by id, in which an absent item earns 0.
         """
-        if not self._player.game.dense:
-            raise ValueError("this policy is tuned for one request a round; create it with dense=True")
-        return self._step(self._catalog.rewards(rewards))
+        if self.model is Functions:
+            raise ValueError("this policy plays set functions; call observe(SumReward(rewards))")
+        if not self._model.game.dense:
+            raise ValueError("this policy is tuned for one request or contact a round; create it with dense=True")
+        return self._end(id, self._model.catalog.rewards(rewards))
 
-    def _draw(self) -> Ints:
-        if self._chosen is None:
-            self._chosen = self._player.draw()
-        return self._chosen
+    def drop(self, *ids: Hashable) -> None:
+        """Forget pending rounds whose feedback will never come."""
+        for id in ids:
+            self._check_pending(id)
+        for id in ids:
+            self._pending.pop(id, None)
 
-    def _step(self, reward: Floats) -> float:
-        expected, drawn = self._player.step(reward, self._draw())
-        self._chosen = None
-        self.expected_hits += expected
-        self.drawn_hits += drawn
-        return drawn
+    def _check_pending(self, id: Hashable) -> None:
+        if id not in self._pending:
+            raise ValueError(f"round {id!r} is not pending: it was never predicted, or already observed or dropped")
 
-    def __repr__(self) -> str:
-        game = self._player.game
-        return f"Live({self.policy}: {game.k:,} of {game.items:,} items, {self.played:,} rounds played)"
+    def _draw(self, id: Hashable) -> Draw:
+        if id not in self._pending:
+            if id != id:
+                raise ValueError(f"{id!r} cannot be an id, because it does not equal itself")
+            self._pending[id] = self._model.player.draw(self._rng)
+        return self._pending[id]
+
+    def _end(self, id: Hashable, feedback: Any) -> float:
+        if id is not None:
+            self._check_pending(id)
+        elif self._pending and None not in self._pending:
+            raise ValueError(f"say which round this is with id=; the oldest pending is {self.pending[0]!r}")
+        score = self._model.step(self._draw(id), feedback)
+        del self._pending[id]
+        self.expected_hits += score.expected
+        self.drawn_hits += score.drawn
+        return score.held
+
+    @property
+    def pending(self) -> list[Hashable]:
+        """The ids that await feedback, oldest first."""
+        return list(self._pending)
+
+    @property
+    def played(self) -> int:
+        """The number of rounds that have ended."""
+        return self._model.player.played
+
+    @property
+    def marginals(self) -> Floats | None:
+        """Each item's (or pair's) chance to be in the next set that is drawn. None where that has no closed form."""
+        return self._model.player.play.copy() if self._model.policy.has_marginals else None
+
+    @property
+    def regret(self) -> float | None:
+        """The best fixed set's hits in the rounds that have ended, less the expected hits. None for set functions."""
+        return None if self.model is Functions else self._model.best_total - self.expected_hits
+
+    @property
+    def guarantee(self) -> float | None:
+        """A proved bound on `regret`, with the cost of late feedback. A link has none, as its bound is not on hits."""
+        return None if self.model is Functions or self._model.link else self._model.guarantee()
+
+    def summary(self) -> dict[str, Any]:
+        sizes = {"k": self._model.game.k, "items": len(self.items), "played": self.played, "pending": len(self.pending)}
+        return {"policy": self.policy, **sizes, "regret": self.regret, "guarantee": self.guarantee}
+
+    def snapshot(self) -> dict[str, Any]:
+        """The whole state, for `fgraph.save`."""
+        model, game = self._model, self._model.game
+        return {
+            "game": (self.items, game.k, game.rounds, game.dense),
+            "policy": model.policy,
+            "state": model.player.state,
+            "played": self.played,
+            "totals": model.totals,
+            "sums": (self.expected_hits, self.drawn_hits, model.lateness),
+            "pending": {id: tuple(draw) for id, draw in self._pending.items()},
+            "random": self._rng.bit_generator.state,
+        }
+
+    @classmethod
+    def restore(cls, game: Any, policy: Policy, state: Any, played: int, totals: Any, sums: Any,
+                pending: dict[Any, Any], random: dict[str, Any]) -> Self:  # fmt: skip
+        items, k, rounds, dense = game
+        generator = getattr(np.random, one_of(random["bit_generator"], "the generator", GENERATORS))()
+        generator.state = random
+        live = cls(items, k, policy, rounds=rounds, dense=dense, seed=generator)
+        model, state, totals = live._model, np.array(state, float), np.array(totals, float)
+        fits = state.shape == model.player.state.shape and totals.shape == model.totals.shape
+        if not (fits and np.isfinite(state).all()):
+            raise ValueError("the policy's arrays do not fit its items")
+        model.player, model.totals = Player(model.player.policy, state, whole_number(played, "played")), totals
+        live.expected_hits, live.drawn_hits, model.lateness = map(float, sums)
+        live._pending = {id: Draw(*draw) for id, draw in pending.items()}
+        return live
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.restore, tuple(self.snapshot().values())
+
+
+class LivePairs(Live):
+    """`Live` for pairwise rewards. The set is the union of k pairs, so it holds at most 2 k items.
+
+    `observe` takes the two items of a contact, and under `observe_rewards` a pair earns r_i r_j.
+
+    >>> live = LivePairs(["ann", "bo", "cy", "di"], k=1, rounds=20, seed=0)
+    >>> for _ in range(20):
+    ...     _ = live.observe("bo", "di")
+    >>> live.predict()
+    ['bo', 'di']
+    """
+
+    model = Pairs
+
+
+class LiveSets(Live):
+    """`Live` for set functions. `observe` takes the round's function, and returns what the set earned.
+
+    The policy defaults to "chain-ftrl", which needs `rounds`. No function is kept, so regret is not known.
+
+    >>> from fgraph.ksets import MaxReward
+    >>> live = LiveSets(items=3, k=2, rounds=100, policy="online-greedy", seed=0)
+    >>> len(live.predict()), live.observe(MaxReward([1, 1, 0]))
+    (2, 1.0)
+    """
+
+    model = Functions

@@ -1,5 +1,7 @@
 """Madow's systematic sampling: exactly k distinct items, with given inclusion probabilities."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -37,6 +39,14 @@ def madow_support(p: ArrayLike) -> tuple[Ints, Floats]:
     check_cells(len(offsets), k, "the sets that Madow's scheme can draw", MAX_SUPPORT_CELLS)
     sets = np.searchsorted(ends, offsets[:, None] + TICKS * np.arange(k), side="right")
     return sets, np.diff(offsets, append=TICKS) / TICKS
+
+
+def madow_mean(values: Callable[[Ints], Floats], marginals: Floats, k: int) -> float | None:
+    """The mean over Madow's draw of a function that takes rows of sets, or None if those are too many."""
+    if len(marginals) * k > MAX_SUPPORT_CELLS:
+        return None
+    sets, chances = madow_support(marginals)
+    return float(chances @ values(sets))
 
 
 def draw_set(marginals: Floats, k: int, rng: np.random.Generator) -> Ints:

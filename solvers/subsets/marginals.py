@@ -15,6 +15,7 @@ import math
 import numpy as np
 
 from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.softmax import assign
 
 # A spectrum has a column for each kept root of unity z. Its rows are 1 - Re z, Im z, and the real and
 # imaginary parts of that root's term in the series for P(k heads).
@@ -25,8 +26,8 @@ CERTAIN_LOG_WEIGHT = 100.0  # anything heavier is in the set to double precision
 
 
 @kernel
-def centred_weight(log_weight: float) -> float:
-    return math.exp(min(log_weight, CERTAIN_LOG_WEIGHT))
+def centred_weight(rate: float, lead: float) -> float:
+    return math.exp(min(rate * lead, CERTAIN_LOG_WEIGHT)) if lead else 1.0  # the rate may be infinite
 
 
 @kernel
@@ -135,30 +136,78 @@ def conditioning_factors(biases: Floats, spectrum: Floats, factors: Floats) -> N
 
 
 @kernel
-def hedge_inclusion(log_weights: Floats, k: int) -> tuple[Floats, float, float]:
-    """Hedge's marginals for single items, with the shift used and P(k heads) under it."""
-    count = len(log_weights)
-    sizes = np.ones(count, np.int64)
-    biases, work = np.empty(count), np.empty(count)
-    for i in range(count):
-        work[i] = centred_weight(log_weights[i])
-    shift, _, variance = balance(work, sizes, k, 0.0, biases)
-    spectrum = head_spectrum(biases, sizes, k, variance)
-    conditioning_factors(biases, spectrum, work)
-    for i in range(count):
-        work[i] = 1.0 if biases[i] == 1.0 else min(max(work[i] * biases[i], 0.0), 1.0)
-    return work, shift, spectrum[REAL].sum()
+def capping_scale(weights: Floats, sizes: Ints, k: int) -> float:
+    """The K with sum min(1, K w) = k, by Newton's method from below, which ends in a few steps."""
+    scale = 1.0 / sizes.sum()
+    while True:
+        capped, lighter = 0, 0.0
+        for g in range(len(weights)):
+            is_capped = scale * weights[g] >= 1.0
+            capped += sizes[g] if is_capped else 0
+            lighter += 0.0 if is_capped else sizes[g] * weights[g]
+        if capped >= k or not (k - capped) / lighter > scale:
+            return scale
+        scale = (k - capped) / lighter
 
 
 @kernel
-def capping_scale(weights: Floats, sizes: Ints, k: int, lighter: float) -> float:
-    """The K with sum min(1, K w) = k. `weights` ascend; `lighter` sums any further ones below the k-th."""
-    heavier = sizes.sum()
-    scale = 0.0
-    # Capping any number of the heaviest items gives a lower bound on K, and the right number attains it.
-    for g in range(len(weights)):
-        heavier -= sizes[g]
-        lighter += sizes[g] * weights[g]
-        if heavier < k:
-            scale = max(scale, (k - heavier) / lighter)
-    return scale
+def _kth_least(totals: Floats, k: int, spare: Floats) -> float:
+    """Quickselect among the first len(spare) totals, without branches on their values."""
+    count, seed = len(spare), 1
+    assign(spare, totals)
+    while True:
+        seed = seed * 48271 % 2147483647
+        pivot, below, above = spare[seed % count], 0, 0
+        for i in range(count):
+            below += spare[i] < pivot
+            above += spare[i] > pivot
+        if below < k <= count - above:
+            return pivot
+        side, kept = 1.0 if k <= below else -1.0, 0
+        for i in range(count):
+            spare[kept] = value = spare[i]
+            kept += side * value < side * pivot
+        k, count = k if k <= below else k - (count - above), kept
+
+
+@kernel
+def _centre(totals: Floats, k: int, rate: float, weights: Floats) -> float:
+    """Fill in exp(-rate * totals) over its k-th largest entry, and return that entry's total."""
+    pivot = _kth_least(totals, k, weights)
+    for i in range(len(weights)):
+        weights[i] = centred_weight(rate, pivot - totals[i])
+    return pivot
+
+
+@kernel
+def hedge_inclusion(totals: Floats, k: int, rate: float, play: Floats) -> float:
+    """Fill in Hedge's marginals for the weights w = exp(-rate * totals), and return -ln e_k(w) / rate."""
+    count = len(play)
+    if k == count:
+        play[:] = 1.0
+        return totals[:count].sum()
+    pivot = _centre(totals, k, rate, play)
+    sizes, biases = np.ones(count, np.int64), np.empty(count)
+    shift, _, variance = balance(play, sizes, k, 0.0, biases)
+    spectrum = head_spectrum(biases, sizes, k, variance)
+    conditioning_factors(biases, spectrum, play)
+    # e_k over the heaviest set's weight is P(k heads) / P(exactly that set shows heads), so nothing overflows.
+    least, ties, likelihood, excess = k * pivot, k, 1.0, math.log(spectrum[REAL].sum())
+    for i in range(count):
+        play[i] = 1.0 if biases[i] == 1.0 else min(max(play[i] * biases[i], 0.0), 1.0)
+        least += min(totals[i] - pivot, 0.0)
+        ties -= totals[i] < pivot
+        likelihood *= biases[i] if totals[i] < pivot else 1.0 - biases[i]
+        if likelihood < 1e-200:
+            excess, likelihood = excess - math.log(likelihood), 1.0
+    return least - (excess - math.log(likelihood) - ties * shift) / rate
+
+
+@kernel
+def capped_inclusion(totals: Floats, k: int, rate: float, play: Floats) -> float:
+    """Fill in min(1, exp(rate * (cap - totals))), and return the cap, which makes that sum to k."""
+    pivot = _centre(totals, k, rate, play)
+    scale = 1.0 if k == len(play) else capping_scale(play, np.ones(len(play), np.int64), k)
+    for i in range(len(play)):
+        play[i] = min(1.0, scale * play[i])
+    return pivot + math.log(scale) / rate if scale != 1.0 else pivot

@@ -34,7 +34,7 @@ def test_the_printed_curvature_ratio_fails():
     ratio = ksets.bounds.curvature_ratio(ksets.curvature(f, 3), 3)
     run = ksets.replay_functions([f] * 1200, 3, ksets.SingletonFTRL(max_gain=0.1), seed=0)
     assert ratio == pytest.approx(1 / 3) and run.best.value == pytest.approx(2.8 * 1200)
-    assert ratio * 2.8 <= run.expected[-1] == pytest.approx(1, abs=1e-3)
+    assert ratio * 2.8 <= run.expected_hits[-1] == pytest.approx(1, abs=1e-3)
     assert run.floor <= run.reward < (1 - ratio) * run.best.value
 
 
@@ -106,5 +106,5 @@ def test_the_leading_term_of_theorem_13_is_not_a_bound():
 
 def test_a_sum_policy_has_linear_regret_on_max_rewards():
     rewards = [ksets.MaxReward(r) for r in ([1, 1, 0], [1, 1, 0], [0, 0, 1])] * 200
-    run = ksets.replay_functions(rewards, 2, ksets.SumProxy(feedback="singles"), seed=0)
-    assert run.best.value == 600 and run.expected[-3:].mean() == pytest.approx(2 / 3, abs=0.01)
+    run = ksets.replay_functions(rewards, 2, "singleton-ftrl", seed=0)
+    assert run.best.value == 600 and run.expected_hits[-3:].mean() == pytest.approx(2 / 3, abs=0.01)

@@ -1,6 +1,5 @@
 """Every bound for sum rewards, over all short sequences and on long hostile ones."""
 
-import copy
 import itertools
 import math
 
@@ -10,24 +9,25 @@ from scipy.stats import binom, norm
 
 from fgraph import ksets
 from fgraph.ksets import Game, bounds
+from fgraph.ksets.policies.base import Player
 
 PROVED = [name for name in ksets.POLICIES if name.startswith(("sage", "component"))]
 
 
 def every_ending(policy, game, rewards):
-    """The player and its regret after each sequence of game.rounds rewards."""
-    rng = np.random.default_rng(0)
+    """The best set's reward, the regret and the guarantee after each sequence of game.rounds rewards."""
 
-    def explore(player, earned):
+    def explore(player, totals, earned):
         if player.played == game.rounds:
-            yield player, player.best - earned
+            best = np.sort(totals)[-game.k :].sum()
+            yield best, best - earned, player.policy.bound(player.state, player.played, best)
             return
         for reward in rewards:
-            branch = copy.deepcopy(player, {id(rng): rng, id(game): game})
-            branch.update(reward)
-            yield from explore(branch, earned + reward @ player.marginals)
+            branch = Player(player.policy, player.state.copy(), player.played)
+            branch.learn(reward)
+            yield from explore(branch, totals + reward, earned + reward @ player.play)
 
-    return explore(policy.start(game, rng), 0.0)
+    return explore(Player(policy.tuned(game)), 0.0, 0.0)
 
 
 def corners(items):
@@ -58,10 +58,10 @@ def stated_bound(name, game, best):
 )
 def test_guarantees_hold_on_all_short_sequences(name, game):
     rewards = corners(game.items) if game.dense else np.eye(game.items)
-    for player, regret in every_ending(ksets.POLICIES[name], game, rewards):
-        stated = stated_bound(name, game, player.best)
-        assert regret <= player.guarantee() + 1e-9 <= stated + 2e-9
-        assert name == "sage-adahedge" or player.guarantee() == pytest.approx(stated)
+    for best, regret, guarantee in every_ending(ksets.POLICIES[name], game, rewards):
+        stated = stated_bound(name, game, best)
+        assert regret <= guarantee + 1e-9 <= stated + 2e-9
+        assert name == "sage-adahedge" or guarantee == pytest.approx(stated)
 
 
 @pytest.mark.parametrize("budget", [0, 1, 3])
@@ -69,9 +69,9 @@ def test_guarantees_hold_on_all_short_sequences(name, game):
 @pytest.mark.parametrize("tuning", ["small-loss", "gain"])
 def test_a_budget_gives_a_guarantee_exactly_when_it_is_kept(game, budget, tuning):
     rewards = corners(3) if game.dense else np.eye(3)
-    for player, regret in every_ending(ksets.SageHedge(tuning, budget), game, rewards):
-        spent = player.best if tuning == "gain" else game.most_reward * game.rounds - player.best
-        assert regret <= player.guarantee() + 1e-9 if spent <= budget else player.guarantee() is None
+    for best, regret, guarantee in every_ending(ksets.SageHedge(tuning, budget), game, rewards):
+        spent = best if tuning == "gain" else game.most_reward * game.rounds - best
+        assert regret <= guarantee + 1e-9 if spent <= budget else guarantee is None
 
 
 @pytest.mark.parametrize("name", PROVED)
@@ -113,9 +113,9 @@ def test_ftpl_has_its_gaussian_law_and_meets_its_bound(dense):
     signs = 2 * firsts - 1
     hits = norm.cdf(signs * (np.cumsum(signs, axis=1) - signs) / deviation).sum(axis=1)
     assert (4 + abs(signs.sum(axis=1)) / 2 - hits).max() <= bounds.ftpl_bound(game)
-    player = ksets.FTPL().start(game, np.random.default_rng(0))
-    player.update(np.array([0.0, 1.0]))
-    assert np.mean([player.draw() for _ in range(3000)]) == pytest.approx(norm.cdf(1 / deviation), abs=0.03)
+    live = ksets.Live(2, 1, "ftpl", rounds=8, dense=dense, seed=0)
+    live.observe(1)
+    assert np.mean([live.predict(id) for id in range(3000)]) == pytest.approx(norm.cdf(1 / deviation), abs=0.03)
 
 
 def test_ftpl_meets_its_bound_on_average_with_larger_sets():

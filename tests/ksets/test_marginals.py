@@ -114,7 +114,7 @@ def test_rounding_in_the_sum_does_not_favour_an_unlikely_item():
         ([0.5, 0.7], "sum to 1.2"),
         ([0, 0], "k >= 1"),
         ([1.5, 0.5], "entry 0 is 1.5"),
-        ([1, np.nan], "entry 1 is nan"),
+        ([1, np.nan], "entry 1 is missing"),
         ([1, np.inf], "entry 1 is inf"),
         ([[1.0]], "shape"),
         ([], "non-empty"),

@@ -122,7 +122,7 @@ def test_any_hashable_ids_give_the_same_run():
 def test_a_result_is_frozen_and_converts():
     run = ksets.replay_rewards(pd.DataFrame({"x": [0.0, 0.5], "y": [1.0, 0.0]}), 1, policy="uniform")
     assert run.best_set == ("y",) and run.to_frame()["regret"].tolist() == [0.5, 0.25]
-    assert "uniform: 1 of 2 items, 2 rounds" in repr(run)
+    assert "policy=uniform, k=1, items=2, rounds=2" in repr(run)
     with pytest.raises(ValueError, match="read-only"):
         run.expected_hits[0] = 1
 

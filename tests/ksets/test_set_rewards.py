@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from fgraph import ksets
-from fgraph.ksets import optima
+from fgraph.ksets.offline import optima
 
 
 def coverage(seed, items=6):
@@ -113,7 +113,7 @@ def test_floors_hold_where_they_bite(policy):
         "set-hedge": best - math.sqrt(rounds * math.log(28) / 2),
     }[policy]
     assert run.reward >= run.floor >= stated - 1e-9 > 0
-    assert abs(run.drawn.sum() - run.reward) < 2 * math.sqrt(rounds)
+    assert abs(run.drawn_hits.sum() - run.reward) < 2 * math.sqrt(rounds)
 
 
 def test_online_greedy_learns_a_cover():
@@ -143,7 +143,7 @@ def test_choosing_every_item_has_no_regret(policy):
 def test_the_regret_frame_uses_each_prefixs_optimum():
     rewards = random_rewards(ksets.LineReward, 0)
     run = ksets.replay_functions(rewards, 2, "best-item-ftrl", seed=0)
-    truth = [brute_best(rewards[:end], 2) - run.expected[:end].sum() for end in (4, 8, 12)]
+    truth = [brute_best(rewards[:end], 2) - run.expected_hits[:end].sum() for end in (4, 8, 12)]
     assert run.regret_frame(3)["regret"].tolist() == pytest.approx(truth)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fgraph import ksets
-from fgraph.solvers.subsets import replay as subsets_replay
+from fgraph.ksets.policies import serving
 from fgraph.solvers.subsets.line import line_medians
 from fgraph.solvers.subsets.sampling import TICKS, measure_ticks, select
 
@@ -43,13 +43,13 @@ def test_grouped_items_are_drawn_with_their_groups_probability():
     assert np.bincount(draws) / len(offsets) == pytest.approx(np.repeat(marginals, sizes), abs=2e-3)
 
 
-@pytest.mark.parametrize("rule", [subsets_replay.HEDGE, subsets_replay.FTRL])
+@pytest.mark.parametrize("rule", [serving.HEDGE, serving.FTRL])
 def test_the_compiled_replay_draws_whole_sets_with_the_right_marginals(rule):
     rng, items, k, rounds, rate = np.random.default_rng(0), 12, 4, 4000, 0.01
     requests = np.minimum(rng.geometric(0.15, rounds), items) - 1
     sets, expected, drawn = np.empty((rounds, k), np.int64), np.empty(rounds), np.empty(rounds)
     counts, offsets = np.zeros(items, np.int64), rng.integers(TICKS, size=rounds)
-    subsets_replay.serve_requests(
+    serving.serve_requests(
         rule,
         requests,
         np.full(rounds, rate),
@@ -65,7 +65,7 @@ def test_the_compiled_replay_draws_whole_sets_with_the_right_marginals(rule):
     assert (np.diff(np.sort(sets), axis=1) > 0).all()
     assert (drawn == (sets == requests[:, None]).any(axis=1)).all()
     rewards = np.eye(items)[requests]
-    solve = ksets.hedge_marginals if rule == subsets_replay.HEDGE else ksets.capped_marginals
+    solve = ksets.hedge_marginals if rule == serving.HEDGE else ksets.capped_marginals
     marginals = np.array([solve(rate * past, k) for past in np.cumsum(rewards, axis=0) - rewards])
     deviation = np.sqrt((marginals * (1 - marginals)).sum(axis=0))
     assert (abs(np.bincount(sets.ravel()) - marginals.sum(axis=0)) < 4 * deviation).all()
@@ -75,7 +75,7 @@ def test_the_compiled_replay_draws_whole_sets_with_the_right_marginals(rule):
 def test_running_best_equals_sorting_every_prefix(k):
     requests = np.random.default_rng(k).integers(7, size=200)
     counts = np.sort(np.cumsum(np.eye(7)[requests], axis=0))
-    assert (subsets_replay.running_best(requests, 7, k) == counts[:, -k:].sum(axis=1)).all()
+    assert (serving.running_best(requests, 7, k) == counts[:, -k:].sum(axis=1)).all()
 
 
 def test_line_medians_equal_enumeration():

@@ -1,5 +1,6 @@
-"""Lower bounds on regret (Theorems 13 and 14), and the reward sequences that force them.
+"""Lower bounds on regret, and the reward sequences that force them.
 
+The thesis's Theorem 13 forces regret of order sqrt(k T) with sums, and its Theorem 14 sqrt(k T ln(N / k)) with maxima.
 They hold on average over a random sequence, and so for the worst one; a given trace can be far easier.
 """
 
@@ -9,8 +10,9 @@ import numpy as np
 
 from fgraph._checks import Seed, whole_number
 from fgraph.ksets._inputs import MAX_ROUNDS, check_cells
-from fgraph.ksets.names import resolve
-from fgraph.ksets.policy import Game, Policy, one_hot
+from fgraph.ksets.game import Game
+from fgraph.ksets.policies.base import Policy, one_hot
+from fgraph.ksets.theory.profiles import marginal_player
 from fgraph.solvers.kernel import Floats, Ints
 
 
@@ -100,11 +102,8 @@ def cache_adversary(policy: Policy | str, k: int, rounds: int) -> Ints:
     [0, 1, 2, 0, 1, 2, 0]
     """
     game = _game(whole_number(k, "k", 1) + 1, k, rounds)
-    player = resolve(policy)[1].start(game, np.random.default_rng(0))
-    requests = np.empty(game.horizon, np.int64)
+    player, requests = marginal_player(policy, game), np.empty(game.horizon, np.int64)
     for t in range(game.horizon):
-        if player.marginals is None:
-            raise ValueError(f"{policy!r} has no closed-form marginals")
-        requests[t] = player.marginals.argmin()
-        player.update(one_hot(requests[t], game.items))
+        requests[t] = player.play.argmin()
+        player.learn(one_hot(requests[t], game.items))
     return requests

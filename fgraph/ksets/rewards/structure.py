@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from fgraph.ksets._inputs import check_sizes
-from fgraph.ksets.set_functions import SetReward
+from fgraph.ksets.rewards.functions import SetReward
 from fgraph.solvers.kernel import Floats, Ints
 
 MAX_ITEMS = 20

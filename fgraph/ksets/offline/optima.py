@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from fgraph._checks import real_number
-from fgraph.ksets import _integer_programs
 from fgraph.ksets._inputs import check_cells, check_sizes
 from fgraph.ksets.marginals import top_items, top_sum
-from fgraph.ksets.set_functions import (
+from fgraph.ksets.offline import integer_programs
+from fgraph.ksets.rewards.functions import (
     LineReward,
     MaxReward,
     PairwiseReward,
@@ -20,7 +20,7 @@ from fgraph.ksets.set_functions import (
     SumReward,
     as_set_rewards,
 )
-from fgraph.ksets.set_structure import all_sets, can_list_sets, count_sets
+from fgraph.ksets.rewards.structure import all_sets, can_list_sets, count_sets
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.subsets.line import line_medians
 
@@ -146,7 +146,7 @@ def _search_coverage(tally: Any, bracket: Optimum, seconds: float) -> Optimum:
         if terms > MAX_MODEL_TERMS:
             return bracket
     rows, start = np.array([np.frombuffer(row) for row in repeats]), np.array(bracket.items)
-    found = _integer_programs.max_coverage(rows, np.array(list(repeats.values())), len(start), start, seconds)
+    found = integer_programs.max_coverage(rows, np.array(list(repeats.values())), len(start), start, seconds)
     return _improved(bracket, *found, value_of=lambda chosen: _total(tally, chosen))
 
 
@@ -175,7 +175,7 @@ def densest_set(weights: Floats, k: int, seconds: float) -> Optimum:
     bracket = _found(start, value_of(start), top_sum(most, k), "local search")
     if bracket.exact or seconds == 0 or np.count_nonzero(weights) > MAX_MODEL_TERMS:
         return bracket
-    return _improved(bracket, *_integer_programs.densest_subgraph(weights, k, start, seconds), value_of)
+    return _improved(bracket, *integer_programs.densest_subgraph(weights, k, start, seconds), value_of)
 
 
 def _swap_upwards(weights: Floats, chosen: Ints) -> Ints:

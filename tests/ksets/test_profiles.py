@@ -49,7 +49,7 @@ def test_theorem_3(items, k, rounds, place):
     low, high = ksets.epsilon_range(items, k, rounds)
     profile = ksets.QuadraticProfile(items, k, rounds, high - (1 - place) * (high - low))
     table = profile.table()
-    assert table == pytest.approx(ksets.tabulate_profile(profile, items, rounds))
+    assert table.ravel() == pytest.approx(list(map(profile, np.ndindex(table.shape))))
     assert ksets.is_stable(table, k) and ksets.is_achievable(table, k) and table.min() < 1 - k / items
     achieved = ksets.mistake_profile(profile.policy, items, k, rounds)
     assert achieved == pytest.approx(table - ksets.achievability_margin(table, k))
@@ -81,7 +81,7 @@ def test_the_steepest_quadratic_policy_just_reaches_certainty():
     [
         (lambda: ksets.is_stable(np.zeros((2, 3)), 1), "shape"),
         (lambda: ksets.is_achievable([0.5, np.nan], 1), r"sequence \(1,\)"),
-        (lambda: ksets.tabulate_profile(sum, 10, 10**9), "too many"),
+        (lambda: ksets.mistake_profile("lru", 10, 1, 10**9), "too many"),
         (lambda: ksets.QuadraticProfile(3, 1, 3, 0.2), "epsilon must lie in"),
         (lambda: ksets.replay([0], 1, items=3, policy=ksets.CoverPolicy([0, 0, 1])), "not stable"),
         (lambda: ksets.replay([0, 1], 1, policy=ksets.CoverPolicy([0.5, 0.5])), "1 rounds"),

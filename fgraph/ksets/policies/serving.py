@@ -1,9 +1,11 @@
-"""SAGE on a trace of requests. Items with equal counts have equal marginals, so the work is per count."""
+"""Policies on a trace of requests. Under SAGE, equal counts have equal marginals, so the work is per count."""
 
+import heapq
 import math
 
 import numpy as np
 
+from fgraph.learners.rules.hedge import adaptive_rate, widened_gap
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.subsets.marginals import (
     allowed_drift,
@@ -18,11 +20,6 @@ from fgraph.solvers.subsets.sampling import measure_ticks, select
 
 HEDGE, ADAHEDGE, FTRL = range(3)
 REBUILD_EVERY = 256  # rounds; bounds the rounding that updates of one spectrum can gather
-
-
-@kernel
-def _log_weight(rate: float, lead: int) -> float:
-    return rate * lead if lead else 0.0  # the rate may be infinite
 
 
 @kernel
@@ -89,7 +86,7 @@ def serve_requests(
     shift = mean = variance = built_variance = 0.0
     for t in range(len(requests)):
         previous_rate = rate
-        rate = rates[t] if rule != ADAHEDGE else (log_sets / gap if gap > 0.0 else math.inf)
+        rate = rates[t] if rule != ADAHEDGE else adaptive_rate(log_sets, gap)
         live_sizes = sizes[:groups]
         if (
             rule != HEDGE
@@ -100,12 +97,12 @@ def serve_requests(
         ):
             pivot, age = _kth_count(levels, live_sizes, k), 0
             for g in range(groups):
-                weights[g] = centred_weight(_log_weight(rate, levels[g] - pivot))
+                weights[g] = centred_weight(rate, float(levels[g] - pivot))
             if rule != FTRL:
                 shift, mean, variance = balance(weights[:groups], live_sizes, k, shift, biases)
                 spectrum, built_variance = head_spectrum(biases[:groups], live_sizes, k, variance), variance
         if rule == FTRL:
-            scale = capping_scale(weights[:groups], live_sizes, k, 0.0)
+            scale = capping_scale(weights[:groups], live_sizes, k)
             for g in range(groups):
                 marginals[g] = min(1.0, scale * weights[g])
         else:
@@ -128,10 +125,10 @@ def serve_requests(
 
         lead, bias = levels[g] - pivot, 0.0
         if rule == ADAHEDGE:
-            mix = _mix_reward(marginals[g], _log_weight(rate, lead) + shift, factors[g], rate)
-            gap += max(mix - marginals[g], 0.0)
+            mix = _mix_reward(marginals[g], rate * lead + shift, factors[g], rate)
+            gap = widened_gap(gap, mix, marginals[g])
         elif rule == HEDGE:  # one coin changes, so the spectrum need not be rebuilt
-            odds = centred_weight(_log_weight(rate, lead + 1)) * math.exp(shift)
+            odds = centred_weight(rate, lead + 1.0) * math.exp(shift)
             bias = odds / (1.0 + odds)
             replace_coin(spectrum, biases[g], bias)
             mean += bias - biases[g]
@@ -143,6 +140,34 @@ def serve_requests(
         counts[item] += 1
         groups = _promote(g, groups, levels, sizes, biases, bias)
     return gap
+
+
+@kernel
+def _item_of(key: float, items: int) -> int:
+    return items - 1 - int(key) % items
+
+
+@kernel
+def raise_key(keys: Floats, item: int, played: int, by_recency: bool) -> None:
+    """A cache's key is N score + N - 1 - item. A request sets the score to the time, or else adds 1 to it."""
+    keys[item] = (played + 2.0) * len(keys) - 1 - item if by_recency else keys[item] + len(keys)
+
+
+@kernel
+def serve_cache(requests: Ints, played: int, by_recency: bool, keys: Floats, highest: Floats) -> Floats:
+    """The hits of a cache that holds the requested items among those whose `keys` are `highest`."""
+    items, hits, heap = len(keys), np.empty(len(requests)), list(highest)
+    heapq.heapify(heap)
+    for t in range(len(requests)):
+        item = requests[t]
+        old = keys[item]
+        hits[t] = old >= max(heap[0], items)
+        raise_key(keys, item, played + t, by_recency)
+        if old < heap[0] < keys[item]:
+            heapq.heapreplace(heap, keys[item])
+        while keys[_item_of(heap[0], items)] != heap[0]:  # only the least key is kept fresh
+            heapq.heapreplace(heap, keys[_item_of(heap[0], items)])
+    return hits
 
 
 @kernel

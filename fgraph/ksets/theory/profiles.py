@@ -2,22 +2,23 @@
 
 A profile gives each sequence of T requests a fraction of misses to stay within. It is an array with one axis
 of length N a round. A policy achieves it if its expected fraction of misses is never larger.
-Below, a = k / N.
+With a = k / N, Theorem 2 says that a stable profile is achievable exactly if its mean is at least 1 - a.
 """
 
-import copy
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph import inputs
 from fgraph._checks import real_number, whole_number
-from fgraph.ksets._inputs import check_sizes, frozen
-from fgraph.ksets.names import resolve
-from fgraph.ksets.policy import Game, MarginalPlayer, Player, Policy, one_hot, require_requests
+from fgraph.ksets._inputs import check_sizes
+from fgraph.ksets.game import Game
+from fgraph.ksets.policies.base import Player, Policy, one_hot
+from fgraph.ksets.policies.names import resolve
 from fgraph.solvers.kernel import Floats
 
 MAX_SEQUENCES = 20_000_000
@@ -41,12 +42,6 @@ def _checked(profile: ArrayLike, k: int) -> Floats:
         sequence = tuple(np.argwhere(~np.isfinite(table))[0].tolist())
         raise ValueError(f"a profile must be finite, but is {table[sequence]} on the sequence {sequence}")
     return table
-
-
-def tabulate_profile(profile: Callable[[tuple[int, ...]], float], items: int, rounds: int) -> Floats:
-    """The array of a profile that is given as a function of the sequence."""
-    shape = _shape(items, rounds)
-    return np.fromiter(map(profile, itertools.product(*map(range, shape))), np.float64).reshape(shape)
 
 
 def is_stable(profile: ArrayLike, k: int) -> bool:
@@ -85,67 +80,77 @@ def is_achievable(profile: ArrayLike, k: int) -> bool:
     return achievability_margin(profile, k) >= -SLACK
 
 
+def marginal_player(policy: Policy | str, game: Game) -> Player:
+    name, rule = resolve(policy)
+    if not rule.has_marginals:
+        raise ValueError(f"{name} has no closed-form marginals")
+    return Player(rule.tuned(game))
+
+
 def mistake_profile(policy: Policy | str, items: int, k: int, rounds: int) -> Floats:
     """A policy's exact expected fraction of misses on every sequence of requests."""
-    rule = resolve(policy)[1]
     misses = np.zeros(_shape(items, rounds, MAX_PLAYED_SEQUENCES))
 
     def explore(player: Player, below: Floats) -> None:
-        if player.marginals is None:
-            raise ValueError(f"{rule!r} has no closed-form marginals")
-        below += (1 - player.marginals).reshape(-1, *[1] * (below.ndim - 1))
+        below += (1 - player.play).reshape(-1, *[1] * (below.ndim - 1))
         for item in range(len(below) if below.ndim > 1 else 0):
-            branch = copy.deepcopy(player, {id(player.rng): player.rng, id(rule): rule})
-            branch.update(one_hot(item, len(below)))
+            branch = Player(player.policy, player.state.copy(), player.played)
+            branch.learn(one_hot(item, len(below)))
             explore(branch, below[item])
 
-    explore(rule.start(Game(items, k, rounds), np.random.default_rng(0)), misses)
+    explore(marginal_player(policy, Game(items, k, rounds)), misses)
     return misses / rounds
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class CoverPolicy(Policy):
-    """The policy of Theorem 2 for a stable profile: p_i = a + T (phi(past) - phi(past, i)).
+    """The policy that achieves a stable profile (Theorem 2): p_i = a + T (phi(past) - phi(past, i)).
 
     phi of a prefix is its mean over all continuations. On every sequence, the expected fraction of misses is
     exactly the profile, less `achievability_margin`. Replay it with `items` in the order of the axes.
     """
 
-    def __init__(self, profile: ArrayLike) -> None:
-        self.means = [frozen(_checked(profile, 1).copy())]  # means[t] is phi on the prefixes of t + 1 requests
-        while self.means[0].ndim > 1:
-            self.means.insert(0, self.means[0].mean(axis=-1))
+    profile: Floats
 
-    def start(self, game: Game, rng: np.random.Generator) -> Player:
-        require_requests(game, self)
-        profile = self.means[-1]
-        if game.items != len(profile) or (game.rounds or 0) > profile.ndim:
-            raise ValueError(f"the profile is for {len(profile)} items and {profile.ndim} rounds")
-        if not is_stable(profile, game.k):
-            raise ValueError(f"the profile is not stable for k = {game.k}")
-        return _CoverPlayer(game, rng, self)
+    needs_requests = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "profile", _checked(self.profile, 1).copy())
+
+    @classmethod
+    def examples(cls) -> list[Self]:
+        return []  # a profile fits one size of game
+
+    @cached_property
+    def _means(self) -> list[Floats]:
+        """For each round, a row for each past, with phi of that past and each next request."""
+        means = [self.profile.reshape(-1, len(self.profile))]
+        while len(means) < self.profile.ndim:
+            means.append(means[-1].mean(axis=1).reshape(-1, len(self.profile)))
+        return means[::-1]
+
+    def start(self, actions: int) -> Floats:
+        """The state ends with the past's number, which has the requests as its digits."""
+        if actions != len(self.profile) or (self.game.rounds or 0) > self.profile.ndim:
+            raise ValueError(f"the profile is for {len(self.profile)} items and {self.profile.ndim} rounds")
+        if not is_stable(self.profile, self.game.k):
+            raise ValueError(f"the profile is not stable for k = {self.game.k}")
+        return super().start(actions)
+
+    def fill(self, state: Floats, weight: float, place: float, play: Floats) -> float:
+        _check_unfinished(place, self.profile.ndim)
+        ahead = self._means[int(place)][int(state[-1])]
+        play[:] = np.clip(self.game.k / len(play) + self.profile.ndim * (ahead.mean() - ahead), 0, 1)
+        return place
+
+    def take(self, state: Floats, weight: float, loss: Floats, play: Floats, note: float) -> None:
+        state[-1] = state[-1] * len(loss) + loss.argmin()
 
     def __repr__(self) -> str:
-        return f"CoverPolicy({len(self.means[0])} items, {len(self.means)} rounds)"
+        return f"CoverPolicy({len(self.profile)} items, {self.profile.ndim} rounds)"
 
 
-class _CoverPlayer(MarginalPlayer):
-    def __init__(self, game: Game, rng: np.random.Generator, policy: CoverPolicy) -> None:
-        super().__init__(game, rng)
-        self.policy = policy
-        self.past: tuple[int, ...] = ()
-
-    def _play(self) -> Floats:
-        rounds = len(self.policy.means)
-        _check_unfinished(self.played, rounds)
-        ahead = self.policy.means[self.played][self.past]
-        return np.clip(self.game.k / self.game.items + rounds * (ahead.mean() - ahead), 0, 1)
-
-    def update(self, reward: Floats) -> None:
-        self.past += (int(reward.argmax()),)
-        super().update(reward)
-
-
-def _check_unfinished(played: int, rounds: int) -> None:
+def _check_unfinished(played: float, rounds: int) -> None:
     if played >= rounds:
         raise ValueError(f"this policy is defined for {rounds} rounds, and all have been played")
 
@@ -165,33 +170,30 @@ class QuadraticPolicy(Policy):
 
     slope: float | None = None
 
+    needs_requests = True
+
     def __post_init__(self) -> None:
         if self.slope is not None:
             real_number(self.slope, "slope")
 
-    def start(self, game: Game, rng: np.random.Generator) -> Player:
-        require_requests(game, self)
+    def start(self, actions: int) -> Floats:
+        """The state ends with the slope."""
+        game = self.game
         room = (game.items - game.k) / max(game.items - 1, 1)  # an item always requested must stay below 1
         steepest = room * game.horizon / max(game.horizon - 1, 1)
         if self.slope is not None and game.horizon > 1 and self.slope > steepest + SLACK:
             raise ValueError(f"slope must be at most {steepest:g} in this game, not {self.slope:g}")
-        return _QuadraticPlayer(game, rng, steepest if self.slope is None else self.slope)
+        return np.append(np.zeros(actions), steepest if self.slope is None else self.slope)
 
-
-class _QuadraticPlayer(MarginalPlayer):
-    def __init__(self, game: Game, rng: np.random.Generator, slope: float) -> None:
-        super().__init__(game, rng)
-        self.slope = slope
-
-    def _play(self) -> Floats:
-        game = self.game
-        _check_unfinished(self.played, game.horizon)
-        lead = self.totals - self.played / game.items
-        return np.clip(game.k / game.items + self.slope / game.horizon * lead, 0, 1)
+    def fill(self, state: Floats, weight: float, place: float, play: Floats) -> float:
+        _check_unfinished(place, self.game.horizon)
+        lead = -state[:-1] - place / len(play)
+        play[:] = np.clip(self.game.k / len(play) + state[-1] / self.game.horizon * lead, 0, 1)
+        return place
 
 
 def epsilon_range(items: int, k: int, rounds: int) -> tuple[float, float] | None:
-    """The low < epsilon <= high for which Theorem 3 gives a profile, or None if there is no such epsilon.
+    """The low < epsilon <= high for which `QuadraticProfile` is stable and beats chance (Theorem 3), or None.
 
     >>> [round(end, 4) for end in epsilon_range(items=3, k=1, rounds=3)], epsilon_range(3, 1, 2)
     ([0.098, 0.113], None)

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fgraph import inputs
-from fgraph.ksets._inputs import check_sizes, check_unit, frozen
-from fgraph.ksets.links import Link
+from fgraph.ksets._inputs import check_sizes, check_unit
 from fgraph.ksets.marginals import top_sum
+from fgraph.ksets.rewards.links import Link
 from fgraph.solvers.kernel import Floats
 
 TOLERANCE = 1e-9
@@ -74,7 +74,7 @@ def _maximise(rows: Floats, repeats: Floats, k: int, link: Link) -> FractionalOp
         bend = float((gradient - moved_gradient) @ move)
         step = float(move @ move) / bend if bend > 0 else np.inf
         marginals, gradient = marginals + move, moved_gradient
-    return FractionalOptimum(frozen(marginals), value, value + slack)
+    return FractionalOptimum(marginals, value, value + slack)
 
 
 def _shorten(

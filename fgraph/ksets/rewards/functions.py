@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from fgraph import inputs
 from fgraph._checks import real_number, whole_number
-from fgraph.ksets._inputs import MAX_ITEMS, MAX_ROUNDS, check_unit, frozen, number_vector
+from fgraph.ksets._inputs import MAX_ITEMS, MAX_ROUNDS, check_unit, number_vector
 from fgraph.solvers.kernel import Floats, Ints
 
 
@@ -108,24 +108,8 @@ class VectorReward(SetReward):
 
     def __init__(self, rewards: ArrayLike) -> None:
         self.items = len(number_vector(rewards, "rewards"))
-        self._vector = frozen(check_unit(inputs.vector(rewards, "rewards", self.items, "items"), "rewards").copy())
-
-    @property
-    def vector(self) -> Floats:
-        return self._vector
-
-
-class SumReward(VectorReward):
-    """The sum of r_i over the set."""
-
-    def values(self, sets: Ints) -> Floats:
-        return self.vector[sets].sum(axis=1)
-
-    def prefix_values(self, order: Ints) -> Floats:
-        return np.cumsum(self.vector[order])
-
-    def _extended_values(self, chosen: Ints, others: Ints) -> Floats:
-        return self.value(chosen) + self.vector[others]
+        self.vector = check_unit(inputs.vector(rewards, "rewards", self.items, "items"), "rewards").copy()
+        self.vector.flags.writeable = False
 
 
 class MaxReward(VectorReward):
@@ -153,7 +137,7 @@ class LineReward(MaxReward):
         self.position = whole_number(position, "position", 0, self.items - 1)
 
     @property
-    def vector(self) -> Floats:
+    def vector(self) -> Floats:  # type: ignore[override]
         return 1.0 - np.abs(np.arange(self.items) - self.position) / self.items
 
 
@@ -172,6 +156,13 @@ class NormReward(VectorReward):
 
     def _extended_values(self, chosen: Ints, others: Ints) -> Floats:
         return (self.value(chosen) ** self.p + self.vector[others] ** self.p) ** (1 / self.p)
+
+
+class SumReward(NormReward):
+    """The sum of r_i over the set."""
+
+    def __init__(self, rewards: ArrayLike) -> None:
+        super().__init__(rewards, p=1)
 
 
 class PairwiseReward(VectorReward):

@@ -1,0 +1,1 @@
+"""The best fixed choice in hindsight."""

@@ -1,0 +1,1 @@
+"""What a set earns: sums, pairs, set functions and links."""

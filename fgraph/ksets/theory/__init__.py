@@ -1,0 +1,1 @@
+"""What no policy can do, and which mistake profiles some policy can."""
