@@ -1,12 +1,12 @@
 """The convex programs: for each, its cvxpy model, its tuned solution, its result and its checker."""
 
-from fgraph.programs.independent import independent_set_model, independent_sets
+from fgraph.programs.enumeration import independent_sets, maximal_orders
+from fgraph.programs.independent import independent_set_model
 from fgraph.programs.lower import lower_model
 from fgraph.programs.minimax import minimax_model
 from fgraph.programs.model import Model
-from fgraph.programs.orders import maximal_orders
 from fgraph.programs.recovery import flow_recovery_model, order_recovery_model
-from fgraph.programs.upper_models import dual_model, upper_model
+from fgraph.programs.upper import dual_model, upper_model
 
 __all__ = [
     "Model",

@@ -1,44 +1,42 @@
 """Sparse solutions of program (3): the few orders on which `OrderHedge` runs."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 
 from fgraph._checks import real_number
-from fgraph.graphs.base import Graph, check_graph
-from fgraph.graphs.transitive import TransitiveGraph
-from fgraph.graphs.window import WindowGraph
-from fgraph.programs.covers import FlowCover, OrderCover, WindowCover
-from fgraph.programs.result import CertificateError, ConvergenceError, Report, require
+from fgraph._errors import Option
+from fgraph.graphs.base import Graph
+from fgraph.programs.covers import OrderCover, shares_of
+from fgraph.programs.result import CertificateError, ConvergenceError, Report, ones_or, require
+from fgraph.programs.structures import structure_of
 from fgraph.programs.upper import UpperBound, upper_bound
 from fgraph.solvers.highs import minimise
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.networks.flows import decompose, rounded_flow
 from fgraph.solvers.progress import Progress
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.proof import relative_gap
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_ENTRIES = 100_000_000
 EXACT = 1e-8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Basis(Report):
-    """Orders with weights lambda that sum to 1 at every round. `value` is sum_C |lambda_C|_2.
+    """Orders with weights lambda that sum to 1 at every round. `value` is sum_C |c lambda_C|_2.
 
-    `bound` is the certified UB that `order_basis` measured it against.
+    `bound` is the certified UB that `order_basis` measured it against, and `ranges` is c, or None where all are 1.
     """
 
     graph: Graph
     cover: OrderCover
     bound: UpperBound | None = None
+    ranges: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.cover.orders)
@@ -52,8 +50,8 @@ class Basis(Report):
 
     @cached_property
     def norms(self) -> Floats:
-        """|lambda_C|_2 for each order."""
-        return _norms(self.cover, self.coverage)
+        """|c lambda_C|_2 for each order."""
+        return _norms(self.cover, self.coverage, ones_or(self.ranges, self.graph))
 
     @property
     def value(self) -> float:
@@ -72,15 +70,17 @@ class Basis(Report):
         """Raise CertificateError unless the orders are the graph's, cover every round, and `bound` verifies."""
         if self.bound is not None:
             self.bound.verify()
+            same_weights = np.array_equal(self.bound._c, ones_or(self.ranges, self.graph))
+            require(self.bound.graph.stored_like(self.graph) and same_weights, "the bound is that of another graph")
         try:
-            value = Basis(self.graph, self.cover).value
+            value = Basis(self.graph, self.cover, ranges=self.ranges).value
         except ValueError as fault:
             raise CertificateError(f"the basis fails: {fault}") from None
         require(value == self.value, "the basis was changed after its value was computed")
 
     def summary(self) -> dict[str, Any]:
         sizes = {"orders": len(self), "entries": len(self.cover.orders.members), "value": self.value}
-        return sizes | ({} if self.bound is None else {"gap": max(1 - self.bound.lower / self.value, 0.0)})
+        return sizes | ({} if self.bound is None else {"gap": max(relative_gap(self.bound.lower, self.value), 0.0)})
 
     def to_frame(self) -> "pd.DataFrame":
         """A row per order and round in it."""
@@ -90,8 +90,9 @@ class Basis(Report):
         return pd.DataFrame({"order": orders.owners, "round": orders.members, "weight": np.concatenate(self.weights)})
 
 
-def order_basis(graph: Graph, tol: float = 1e-3, *, exact: bool = False) -> Basis:
-    """At most T orders whose value is within the factor 1 + tol of UB (Lemma 4 and Theorem 6).
+def order_basis(graph: Graph, tol: float = 1e-3, *, exact: bool = False, weights: ArrayLike | None = None) -> Basis:
+    """At most T orders whose value is within the factor 1 + tol of UB. Lemma 4 says that so few reach UB,
+    and Theorem 6 that on a transitive graph they are found in polynomial time.
 
     On a transitive graph the optimal flow is rounded to n units and split into paths, for growing n. Elsewhere
     the lightest orders of the optimal cover are dropped. `exact`, like tol=0, asks for UB to within 1e-8, which
@@ -103,75 +104,26 @@ def order_basis(graph: Graph, tol: float = 1e-3, *, exact: bool = False) -> Basi
     [[0, 2, 4], [1, 3, 5]]
     """
     tol = EXACT if exact else max(real_number(tol, "tol"), EXACT)
-    bound = upper_bound(check_graph(graph), tol=min(tol / 10, 1e-7))
+    bound = upper_bound(graph, weights=weights, tol=min(tol / 10, 1e-7))
     target = (1 + tol) * bound.lower
-    covers = _rounded(bound, tol) if isinstance(bound.cover, FlowCover) else _heaviest(bound)
-    for cover in covers:
-        if _value(cover, len(graph)) <= target:
+    for cover in structure_of(graph).listed_covers(bound.proof, bound._c, tol):
+        if _value(cover, bound._c) <= target:
             if len(cover.orders) > len(graph):
                 cover = _basic(cover, len(graph))
-            basis = Basis(graph, cover, bound)
+            basis = Basis(graph, cover, bound, bound.weights)
             if basis.value <= target and len(basis) <= len(graph):
                 return basis
-    raise ConvergenceError(f"no basis came within tol={tol:g} of UB = {bound.value:.12g}; raise tol", bound)
+    missed = f" of UB = {bound.value:.12g}; raise "
+    raise ConvergenceError("no basis came within ", Option("tol", f"{tol:g}"), missed, Option("tol"), bound=bound)
 
 
-def _norms(cover: OrderCover, coverage: Floats) -> Floats:
-    return cover.shares * np.sqrt(cover.orders.checked(len(coverage)).sums(coverage**-2.0))
+def _norms(cover: OrderCover, coverage: Floats, weights: Floats) -> Floats:
+    return cover.shares * np.sqrt(cover.orders.checked(len(coverage)).sums(weights**2 * coverage**-2.0))
 
 
-def _value(cover: OrderCover, rounds: int) -> float:
-    coverage = cover.orders.totals(cover.shares, rounds)
-    return float(_norms(cover, coverage).sum()) if coverage.all() else math.inf
-
-
-def _rounded(bound: UpperBound, tol: float) -> Iterator[OrderCover]:
-    graph, cover = bound.graph, bound.cover
-    assert isinstance(graph, TransitiveGraph) and isinstance(cover, FlowCover)
-    # From 1 / min f units on, every round can keep one.
-    least = math.ceil((1 - 1e-3) / cover.flow[: len(graph)].min())
-    units = least * math.ceil(0.03 / math.sqrt(tol))
-    while units < 2**44:
-        # There is at most a path per unit, and per cycle of the network; a path holds about sum f rounds.
-        _check_entries(min(units, graph.network.arcs - graph.network.nodes + 2) * cover.flow[: len(graph)].sum() / 4)
-        flow = rounded_flow(graph.network, cover.flow, units)
-        excess = math.inf if flow is None else math.sqrt(np.sum(units / flow[: len(graph)])) / bound.lower - 1
-        if flow is not None and excess <= tol:
-            paths = decompose(graph.network, flow, MAX_ENTRIES)
-            if paths is None:
-                raise _too_large()
-            yield _merged(*paths)
-        # Rounding costs about 1 / units^2.
-        growth = 2.0 if flow is None else min(max(1.1 * math.sqrt(max(excess, 0) / tol), 1.2), 1000)
-        units = least * math.ceil(units * growth / least)
-
-
-def _merged(paths: Lists, units: Ints) -> OrderCover:
-    first: dict[bytes, int] = {}
-    leader = np.array([first.setdefault(path.tobytes(), number) for number, path in enumerate(paths)])
-    totals = np.bincount(leader, units) * (paths.sizes[: leader.max() + 1] > 0)
-    kept = np.flatnonzero(totals)
-    return OrderCover(paths if len(kept) == len(paths) else paths.take(kept), totals[kept] / totals.sum())
-
-
-def _heaviest(bound: UpperBound) -> Iterator[OrderCover]:
-    """Ever more of the cover's orders, heaviest first."""
-    graph, cover = bound.graph, bound.cover
-    assert isinstance(cover, WindowCover | OrderCover)
-    ranking = np.argsort(-cover.shares, kind="stable")
-    count = len(graph) // graph.span if isinstance(graph, WindowGraph) else 1
-    while True:
-        kept = np.sort(ranking[:count])
-        if isinstance(cover, OrderCover):
-            orders = cover.orders.take(kept)
-        else:
-            assert isinstance(graph, WindowGraph)
-            _check_entries(len(kept) * graph.span)
-            orders = graph.runs(kept)
-        yield OrderCover(orders, cover.shares[kept] / cover.shares[kept].sum())
-        if count >= len(ranking):
-            return
-        count = math.ceil(1.25 * count)
+def _value(cover: OrderCover, weights: Floats) -> float:
+    coverage = cover.orders.totals(cover.shares, len(weights))
+    return float(_norms(cover, coverage, weights).sum()) if coverage.all() else np.inf
 
 
 def _basic(cover: OrderCover, rounds: int) -> OrderCover:
@@ -183,16 +135,4 @@ def _basic(cover: OrderCover, rounds: int) -> OrderCover:
     if shares is None:
         return cover
     kept = np.flatnonzero(shares > 0)
-    return OrderCover(cover.orders.take(kept), shares[kept] / shares[kept].sum())
-
-
-def _check_entries(entries: float) -> None:
-    if entries > MAX_ENTRIES:
-        raise _too_large()
-
-
-def _too_large() -> ValueError:
-    return ValueError(
-        f"this basis would hold more than the limit of {MAX_ENTRIES:,} entries; raise tol or, on a transitive "
-        "graph, use FlowHedge, which needs no basis"
-    )
+    return OrderCover(cover.orders.take(kept), shares_of(shares[kept]))

@@ -1,31 +1,44 @@
 """Distributions over orders: the primal certificates of the upper-bound program.
 
 If an order drawn from the distribution holds round t with chance f_t, then lambda_{C,t} = rho_C / f_t is feasible
-in program (3), and its value is at most sqrt(sum_t 1 / f_t).
+in program (3), and its value is at most sqrt(sum_t c_t^2 / f_t), where c_t is round t's weight.
 """
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
+from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.graphs.window import WindowGraph
 from fgraph.programs.result import require, weights_of
 from fgraph.solvers.kernel import Floats
+from fgraph.solvers.proof import Proof
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.windows import trailing_sums
 
+MAX_ENTRIES = 100_000_000
+
+
+class Cover(ABC):
+    @abstractmethod
+    def coverage(self, graph: Graph) -> Floats:
+        """The chance f_t for each round. Raises ValueError if this is no distribution over the graph's orders."""
+
+
+OrderProof = Proof[Floats, Cover]  # mu, which is feasible in the dual, and a cover
+
 
 @dataclass(frozen=True, eq=False)
-class FlowCover:
+class FlowCover(Cover):
     """A unit flow on a transitive graph's network: a random walk from the source draws the order."""
 
     flow: Floats
 
     def coverage(self, graph: Graph) -> Floats:
-        """The chance f_t for each round. Raises ValueError if this is no distribution over the graph's orders."""
         if not isinstance(graph, TransitiveGraph):
             raise ValueError("a flow needs a transitive graph")
         flow = weights_of(self.flow, graph.network.arcs, "the flow")
@@ -35,7 +48,7 @@ class FlowCover:
 
 
 @dataclass(frozen=True, eq=False)
-class WindowCover:
+class WindowCover(Cover):
     """shares[i] is the chance of the run of rounds that begins at i, in a window graph."""
 
     shares: Floats
@@ -48,7 +61,7 @@ class WindowCover:
 
 
 @dataclass(frozen=True, eq=False)
-class OrderCover:
+class OrderCover(Cover):
     """shares[i] is the chance of orders[i], in any graph."""
 
     orders: Lists
@@ -60,14 +73,38 @@ class OrderCover:
         return orders.totals(_distribution(self.shares, len(orders)), len(graph))
 
 
-Cover = FlowCover | WindowCover | OrderCover
+def cover_value(coverage: Floats, weights: Floats | None = None) -> float:
+    """A round of weight zero need not be covered."""
+    if weights is None:
+        return math.sqrt(np.sum(1 / coverage)) if coverage.all() else math.inf
+    with np.errstate(divide="ignore", over="ignore"):
+        return math.sqrt(np.sum(weights * weights / np.where(weights > 0, coverage, 1.0)))
 
 
-def cover_value(coverage: Floats) -> float:
-    return math.sqrt(np.sum(1 / coverage)) if coverage.all() else math.inf
+def order_proof(x: Floats, heaviest: Floats | float, cover: Cover, coverage: Floats, weights: Floats) -> OrderProof:
+    """From any x >= 0, given for each round a bound `heaviest` on the x of the orders that hold it."""
+    mu, upper = np.sqrt(x / np.maximum(heaviest, 1e-300)), cover_value(coverage, weights)
+    return Proof(min(float(np.sum(weights * mu)), upper), upper, mu, cover)
+
+
+def check_entries(entries: float) -> None:
+    if entries > MAX_ENTRIES:
+        raise too_many_entries()
+
+
+def too_many_entries() -> OptionError:
+    return OptionError(
+        f"these orders would hold more than the limit of {MAX_ENTRIES:,} entries; raise ",
+        Option("tol"),
+        " or, on a transitive graph, use FlowHedge, which needs no basis",
+    )
+
+
+def shares_of(weights: Floats) -> Floats:
+    return weights / weights.sum()
 
 
 def _distribution(shares: Floats, length: int) -> Floats:
     shares = weights_of(shares, length, "the shares")
     require(abs(shares.sum() - 1) <= 1e-9, "the shares do not sum to 1")
-    return shares / shares.sum()
+    return shares_of(shares)

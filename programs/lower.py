@@ -1,25 +1,28 @@
-"""The lower-bound program (11):  LB = max sum_t eps_t  with  sum_{s in N[t]} eps_s^2 <= 1  for every t.
+"""The lower-bound program (11):  LB = max sum_t c_t eps_t  with  sum_{s in N[t]} eps_s^2 <= 1  for every t.
 
 Prices pi >= 0 on the constraints bound it from above: with g_s the total price of the neighbourhoods that hold s,
-Cauchy-Schwarz gives LB <= sqrt(sum_t pi_t * sum_s 1 / g_s).
+Cauchy-Schwarz gives LB <= sqrt(sum_t pi_t * sum_s c_s^2 / g_s).
 """
 
 from dataclasses import dataclass
 
-import numpy as np
-import scipy
+from numpy.typing import ArrayLike
 
-from fgraph._checks import one_of
-from fgraph.graphs.base import Graph, check_graph
-from fgraph.graphs.transitive import ArrivalGraph
-from fgraph.graphs.window import WindowGraph
-from fgraph.programs.model import Model
-from fgraph.programs.neighborhoods import Neighborhoods, formulate, window_ends
-from fgraph.programs.result import Bound, accepted, require, rounding_slack, start_clock, weights_of
-from fgraph.programs.upper_models import FORMS
-from fgraph.solvers.interior.method import maximize
+from fgraph.graphs.base import Graph
+from fgraph.programs.model import Model, is_modelled
+from fgraph.programs.neighborhoods import is_closed
+from fgraph.programs.result import (
+    Bound,
+    accepted,
+    ones_or,
+    require,
+    round_weights,
+    rounding_slack,
+    start_clock,
+    weights_of,
+)
+from fgraph.programs.structures import formed, structure_of
 from fgraph.solvers.kernel import Floats
-from fgraph.solvers.progress import Progress
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,13 +35,11 @@ class LowerBound(Bound):
 
     def _proved(self) -> tuple[float, float]:
         epsilon = weights_of(self.epsilon, len(self.graph), "epsilon")
-        constraints = Neighborhoods(self.graph, is_closed(self.neighborhood))
+        constraints = structure_of(self.graph).neighborhoods(is_closed(self.neighborhood), self._c)
         load = max(constraints.load(epsilon**2), epsilon.max() ** 2)
-        require(
-            load <= 1 + rounding_slack(self.graph),
-            "the squares of epsilon sum to more than 1 near some round",
-        )
-        return float(epsilon.sum()), constraints.priced(weights_of(self.prices, len(self.graph), "the prices"))
+        require(load <= 1 + rounding_slack(self.graph), "the squares of epsilon sum to more than 1 near some round")
+        prices = weights_of(self.prices, len(self.graph), "the prices")
+        return float((self._c * epsilon).sum()), constraints.priced(prices)
 
     def _per_round(self) -> dict[str, Floats]:
         return {"epsilon": self.epsilon, "price": self.prices}
@@ -47,6 +48,7 @@ class LowerBound(Bound):
 def lower_bound(
     graph: Graph,
     *,
+    weights: ArrayLike | None = None,
     neighborhood: str = "closed",
     tol: float = 1e-8,
     method: str = "tuned",
@@ -62,59 +64,30 @@ def lower_bound(
     >>> round(lower_bound(batched(9, 3)).value ** 2, 5)
     15.0
     """
-    one_of(method, "method", ("tuned", "cvxpy"))
+    given = round_weights(graph, weights)
+    structure, c = structure_of(graph), ones_or(given, graph)
     with start_clock("lower bound", tol, time_limit) as clock:
-        if method == "tuned":
-            return accepted(solve_lower(check_graph(graph), neighborhood, tol, clock), time_limit)
-        model = lower_model(graph, neighborhood=neighborhood)
-        model.solve_within(time_limit)
-    constraints = Neighborhoods(graph, is_closed(neighborhood))
-    return accepted(_certify(constraints, model.primal("x"), model.dual("neighborhoods"), tol), time_limit)
+        constraints = structure.neighborhoods(is_closed(neighborhood), c)
+        if is_modelled(method):
+            model = lower_model(graph, neighborhood=neighborhood, weights=c / (c.max() or 1))
+            model.solve_within(clock.remaining)
+            lower, upper, epsilon, prices = constraints.proof(model.primal("x"), model.dual("neighborhoods"))
+        else:
+            lower, upper, epsilon, prices = structure.solve_lower(constraints, tol, clock)
+    return accepted(LowerBound(graph, lower, upper, tol, epsilon, prices, neighborhood, weights=given), time_limit)
 
 
-def lower_model(graph: Graph, form: str = "compact", *, neighborhood: str = "closed") -> Model:
+def lower_model(
+    graph: Graph, form: str = "compact", *, weights: ArrayLike | None = None, neighborhood: str = "closed"
+) -> Model:
     """Program (11) in the variable x = eps^2. The compact form of arrival graphs and windows uses prefix sums."""
     import cvxpy as cp
 
-    rounds, compact = len(check_graph(graph)), one_of(form, "form", FORMS) == "compact"
-    x = cp.Variable(rounds, name="x")
-    variables, constraints = {"x": x}, {}
-    if compact and isinstance(graph, ArrivalGraph):
-        arrived = variables["arrived"] = cp.Variable(graph.network.nodes, name="arrived")
-        arriving = scipy.sparse.csr_array((np.ones(rounds), (graph.ends, np.arange(rounds))))
-        constraints = {"start": arrived[0] == 0, "sums": cp.diff(arrived) == arriving[1:] @ x}
-        visible = arrived[graph.starts]
-    elif compact and isinstance(graph, WindowGraph):
-        prefix = variables["prefix"] = cp.Variable(rounds + 1, name="prefix")
-        constraints = {"start": prefix[0] == 0, "sums": cp.diff(prefix) == x}
-        first, stop = window_ends(graph)
-        visible = prefix[stop] - prefix[first] - x
-    else:
-        visible = graph.matrix() @ x
+    c = ones_or(round_weights(graph, weights), graph)
+    x = cp.Variable(len(graph), name="x")
+    visible, (variables, constraints) = formed(graph, form).visible_sum(x)
     if is_closed(neighborhood):
         constraints["neighborhoods"] = visible + x <= 1
     else:  # a round that is seen is capped by its viewer's constraint
         constraints |= {"neighborhoods": visible <= 1, "cap": cp.multiply(graph.unseen, x) <= 1}
-    return Model(cp.Maximize(cp.sum(cp.sqrt(x))), variables, constraints)
-
-
-def is_closed(neighborhood: str) -> bool:
-    return one_of(neighborhood, "neighborhood", ("closed", "open")) == "closed"
-
-
-def solve_lower(graph: Graph, neighborhood: str, tol: float, clock: Progress) -> LowerBound:
-    constraints = Neighborhoods(graph, is_closed(neighborhood))
-    if not constraints.closed and isinstance(graph, ArrivalGraph):
-        # The visible sets are nested, so only the last round's constrains anything.
-        last = np.arange(len(graph)) == graph.playing_order[-1]
-        return _certify(constraints, np.ones(len(graph)), last.astype(float), tol)
-    program, read = formulate(constraints)
-    return maximize(program, lambda point: _certify(constraints, *read(point), tol), tol, clock)
-
-
-def _certify(constraints: Neighborhoods, x: Floats, prices: Floats, tol: float) -> LowerBound:
-    x = x * constraints.counted
-    epsilon = np.where(constraints.counted, np.sqrt(x / (constraints.load(x) or 1.0)), 1.0)
-    upper = constraints.priced(prices := prices / prices.sum())
-    lower = min(float(epsilon.sum()), upper)
-    return LowerBound(constraints.graph, lower, upper, tol, epsilon, prices, "closed" if constraints.closed else "open")
+    return Model(cp.Maximize(c @ cp.sqrt(x)), {"x": x, **variables}, constraints)

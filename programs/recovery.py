@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from fgraph._checks import real_number
 from fgraph.graphs.base import Graph, check_graph
+from fgraph.programs.enumeration import maximal_orders
 from fgraph.programs.model import Model
-from fgraph.programs.orders import maximal_orders, tight_subgraph
+from fgraph.programs.orders import tight_subgraph
 from fgraph.programs.result import weights_of
 from fgraph.solvers.ragged import Lists
 

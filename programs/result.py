@@ -3,15 +3,18 @@
 import html
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
 from fgraph._checks import real_number
-from fgraph.graphs.base import Graph
+from fgraph._errors import Advice, Option
+from fgraph.graphs.base import Graph, check_graph
+from fgraph.inputs import round_column
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
+from fgraph.solvers.proof import relative_gap
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,11 +24,11 @@ class CertificateError(ValueError):
     """A certificate does not prove what its result claims."""
 
 
-class ConvergenceError(RuntimeError):
+class ConvergenceError(Advice, RuntimeError):
     """The tolerance was not met. `bound` holds the valid bracket that was reached."""
 
-    def __init__(self, message: str, bound: "Bound | None" = None) -> None:
-        super().__init__(message)
+    def __init__(self, *message: str | Option, bound: "Bound | None" = None) -> None:
+        super().__init__(*message)
         self.bound = bound
 
 
@@ -66,12 +69,16 @@ class Report(ABC):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Bound(Report):
-    """lower <= optimum <= upper. `value` is the safe end: the one at which a solution is in hand."""
+    """lower <= optimum <= upper. `value` is the safe end: the one at which a solution is in hand.
+
+    `weights` is c, the range of each round's losses, or None where all are 1.
+    """
 
     graph: Graph
     lower: float
     upper: float
     tol: float
+    weights: Floats | None = field(default=None, kw_only=True)
 
     minimises: ClassVar[bool] = False
 
@@ -81,7 +88,7 @@ class Bound(Report):
 
     @property
     def gap(self) -> float:
-        return (self.upper - self.lower) / self.upper
+        return relative_gap(self.lower, self.upper)
 
     @property
     def converged(self) -> bool:
@@ -111,12 +118,16 @@ class Bound(Report):
         index = pd.RangeIndex(len(self.graph)) if labels is None else pd.Index(labels, tupleize_cols=False)
         return pd.DataFrame(self._per_round(), index=index.rename("round"))
 
+    @property
+    def _c(self) -> Floats:
+        return ones_or(self.weights, self.graph)
+
     @abstractmethod
     def _proved(self) -> tuple[float, float]:
         """The two ends that the certificates prove. Raises ValueError if one is infeasible."""
 
-    @abstractmethod
-    def _per_round(self) -> dict[str, Floats]: ...
+    def _per_round(self) -> dict[str, Floats]:
+        return {}
 
 
 Result = TypeVar("Result", bound=Bound)
@@ -137,15 +148,31 @@ def accepted(result: Result, time_limit: float | None) -> Result:
     if result.converged or time_limit is not None:
         return result
     raise ConvergenceError(
-        f"the solver stopped at [{result.lower:.12g}, {result.upper:.12g}], a gap of {result.gap:.1e}, above "
-        f"tol={result.tol:g}; raise tol, or pass time_limit to accept the bracket",
-        result,
+        f"the solver stopped at [{result.lower:.12g}, {result.upper:.12g}], a gap of {result.gap:.1e}, above ",
+        *(Option("tol", f"{result.tol:g}"), "; raise ", Option("tol"), ", or pass ", Option("time_limit")),
+        " to accept the bracket",
+        bound=result,
     )
 
 
 def require(condition: Any, complaint: str) -> None:
     if not condition:
         raise CertificateError(complaint)
+
+
+def round_weights(graph: Graph, weights: Any) -> Floats | None:
+    """A user's weights in the graph's order, or None if there are none."""
+    check_graph(graph)
+    if weights is None:
+        return None
+    vector = weights_of(round_column(graph, weights, "weights"), len(graph), "weights")
+    if (wrong := (vector > 0) & ~((vector >= 1e-60) & (vector <= 1e60))).any():
+        raise ValueError(f"a weight must be 0 or in [1e-60, 1e60]; entry {wrong.argmax()} is {vector[wrong][0]}")
+    return vector
+
+
+def ones_or(weights: Floats | None, graph: Graph) -> Floats:
+    return np.ones(len(graph)) if weights is None else weights_of(weights, len(graph), "weights")
 
 
 def weights_of(values: Any, length: int, name: str) -> Floats:

@@ -1,25 +1,32 @@
 """The upper-bound program (3) and its dual (7), which share one solution.
 
-UB = min sum_C |lambda_C|_2   over lambda >= 0 with sum_{C has t} lambda_{C,t} = 1 for every round t
-   = max sum_t mu_t           with sum_{t in C} mu_t^2 <= 1 for every order C
+UB = min sum_C |c lambda_C|_2  over lambda >= 0 with sum_{C has t} lambda_{C,t} = 1 for every round t
+   = max sum_t c_t mu_t        with sum_{t in C} mu_t^2 <= 1 for every order C
+
+The weight c_t is the range of round t's losses. The paper has c = 1.
 """
 
 from dataclasses import dataclass
 from typing import TypeVar
 
-import numpy as np
+from numpy.typing import ArrayLike
 
-from fgraph._checks import one_of
-from fgraph.graphs.base import Graph, check_graph
-from fgraph.graphs.transitive import TransitiveGraph
-from fgraph.graphs.window import WindowGraph
-from fgraph.programs.covers import Cover, FlowCover, OrderCover, WindowCover, cover_value
-from fgraph.programs.order_solver import Pair, pair_of, solve_orders
-from fgraph.programs.orders import heaviest_weight, is_dual_feasible, maximal_orders
-from fgraph.programs.result import Bound, accepted, require, start_clock, weights_of
-from fgraph.programs.upper_models import dual_model
+from fgraph.graphs.base import Graph
+from fgraph.programs.covers import Cover, OrderProof, cover_value, order_proof
+from fgraph.programs.model import Model, is_modelled
+from fgraph.programs.result import (
+    Bound,
+    accepted,
+    ones_or,
+    require,
+    round_weights,
+    rounding_slack,
+    start_clock,
+    weights_of,
+)
+from fgraph.programs.structures import formed, structure_of
 from fgraph.solvers.kernel import Floats
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.proof import Proof
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,10 +36,15 @@ class OrderBound(Bound):
     mu: Floats
     cover: Cover
 
+    @property
+    def proof(self) -> OrderProof:
+        return Proof(self.lower, self.upper, self.mu, self.cover)
+
     def _proved(self) -> tuple[float, float]:
-        mu = weights_of(self.mu, len(self.graph), "mu")
-        require(is_dual_feasible(self.graph, mu**2), "the squares of mu sum to more than 1 along some order")
-        return float(mu.sum()), cover_value(self.cover.coverage(self.graph))
+        mu, limit = weights_of(self.mu, len(self.graph), "mu"), 1 + rounding_slack(self.graph)
+        heaviest = structure_of(self.graph).heaviest_weight(mu**2, limit)
+        require(heaviest <= limit, "the squares of mu sum to more than 1 along some order")
+        return float((self._c * mu).sum()), cover_value(self.cover.coverage(self.graph), self._c)
 
     def _per_round(self) -> dict[str, Floats]:
         return {"mu": self.mu, "coverage": self.cover.coverage(self.graph)}
@@ -50,13 +62,19 @@ Kind = TypeVar("Kind", bound=OrderBound)
 
 
 def upper_bound(
-    graph: Graph, *, tol: float = 1e-8, method: str = "tuned", time_limit: float | None = None
+    graph: Graph,
+    *,
+    weights: ArrayLike | None = None,
+    tol: float = 1e-8,
+    method: str = "tuned",
+    time_limit: float | None = None,
 ) -> UpperBound:
     """UB, the value of program (3). With K actions, `OrderHedge` has regret at most UB sqrt(ln K / 2).
 
     Transitive graphs and windows take nearly linear time. Other graphs need an NP-hard oracle, and a few
     hundred dense rounds are practical. `method="cvxpy"` solves `dual_model(graph)` instead, and certifies the
-    result in the same way. With `time_limit` in seconds, the bracket reached by then is returned.
+    result in the same way. With `time_limit` in seconds, the bracket reached by then is returned. `weights`
+    gives each round the range of its losses; `mu` is then UB's derivative in them.
 
     >>> from fgraph import batched
     >>> bound = upper_bound(batched(7, [3, 4]))
@@ -64,33 +82,56 @@ def upper_bound(
     (5.0, True)
     >>> bound.verify()
     """
-    return _solve(UpperBound, graph, tol, method, time_limit)
+    return _solve(UpperBound, graph, weights, tol, method, time_limit)
 
 
-def dual_bound(graph: Graph, *, tol: float = 1e-8, method: str = "tuned", time_limit: float | None = None) -> DualBound:
+def dual_bound(
+    graph: Graph,
+    *,
+    weights: ArrayLike | None = None,
+    tol: float = 1e-8,
+    method: str = "tuned",
+    time_limit: float | None = None,
+) -> DualBound:
     """The value of program (7). It equals UB, and `value` is the end of the bracket that `mu` attains."""
-    return _solve(DualBound, graph, tol, method, time_limit)
+    return _solve(DualBound, graph, weights, tol, method, time_limit)
 
 
-def _solve(kind: type[Kind], graph: Graph, tol: float, method: str, time_limit: float | None) -> Kind:
-    check_graph(graph)
+def upper_model(graph: Graph, form: str = "compact", *, weights: ArrayLike | None = None) -> Model:
+    """Program (3). The "literal" form is the paper's: `lambda` has a row per order of `maximal_orders`, padded on the
+    right. The "compact" form has linear size on transitive graphs and windows; other graphs get the literal one.
+
+    It minimises a + sum_t c_t^2 / (4 f_t) over orders of total weight a, of which f_t holds round t.
+    """
+    c = ones_or(round_weights(graph, weights), graph)
+    return formed(graph, form).upper_model(c)
+
+
+def dual_model(graph: Graph, form: str = "compact", *, weights: ArrayLike | None = None) -> Model:
+    """Program (7) in the variable x = mu^2. The multipliers of the constraint "orders" are a cover.
+
+    The compact form gives each node of the network a time in [0, 1], and each round must fit between its two
+    nodes. For a window, the times are the prefix sums of x.
+    """
+    import cvxpy as cp
+
+    c = ones_or(round_weights(graph, weights), graph)
+    x = cp.Variable(len(graph), name="x")
+    variables, constraints = formed(graph, form).order_constraints(x)
+    return Model(cp.Maximize(c @ cp.sqrt(x)), {"x": x, **variables}, constraints)
+
+
+def _solve(
+    kind: type[Kind], graph: Graph, weights: ArrayLike | None, tol: float, method: str, time_limit: float | None
+) -> Kind:
+    given = round_weights(graph, weights)
+    structure, c = structure_of(graph), ones_or(given, graph)
     with start_clock("upper bound", tol, time_limit) as clock:
-        if one_of(method, "method", ("tuned", "cvxpy")) == "tuned":
-            pair = solve_orders(graph, tol, clock)
+        if is_modelled(method):
+            model = dual_model(graph, weights=c / (c.max() or 1))
+            model.solve_within(clock.remaining)
+            x, cover = model.primal("x"), structure.cover_of(model.dual("orders"))
+            proof = order_proof(x, structure.heaviest_weight(x), cover, cover.coverage(graph), c)
         else:
-            pair = _solve_model(graph, time_limit)
-    return accepted(kind(graph, pair.lower, pair.upper, tol, pair.mu, pair.cover), time_limit)
-
-
-def _solve_model(graph: Graph, time_limit: float | None) -> Pair:
-    model = dual_model(graph)
-    model.solve_within(time_limit)
-    x, multipliers = model.primal("x"), model.dual("orders")
-    cover: Cover
-    if isinstance(graph, TransitiveGraph):
-        cover = FlowCover(graph.network.unit_flow(multipliers))
-    elif isinstance(graph, WindowGraph):
-        cover = WindowCover(multipliers / np.sum(multipliers))
-    else:
-        cover = OrderCover(Lists.of(maximal_orders(graph)), multipliers / np.sum(multipliers))
-    return pair_of(x, heaviest_weight(graph, x), cover, cover.coverage(graph))
+            proof = structure.solve_upper(c, tol, clock)
+    return accepted(kind(graph, proof.lower, proof.upper, tol, proof.below, proof.above, weights=given), time_limit)

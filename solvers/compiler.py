@@ -82,6 +82,7 @@ def _fingerprint(value: Any) -> str:
     scope, code = value.function.__globals__, value.function.__code__
     names = sorted(_names(code))
     used = [scope[name] for name in names if name in scope]
+    used += [*(value.function.__defaults__ or ()), *(cell.cell_contents for cell in value.function.__closure__ or ())]
     modules = [each for each in used if inspect.ismodule(each) and each.__name__.startswith("fgraph")]
     used += [vars(module)[name] for module in modules for name in names if name in vars(module)]
     options = [(name, sorted(flags)) for name, flags in value.options.items()]

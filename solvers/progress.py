@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from typing import Any, Self
 
@@ -28,10 +29,16 @@ class Progress:
         """Seconds until the time limit, or None if there is none."""
         return None if self._deadline == math.inf else max(self._deadline - time.monotonic(), 0.0)
 
+    def part(self, title: str, share: float) -> "Progress":
+        """A clock for a step that may take this share of the time that is left."""
+        return Progress(title, time_limit=None if self.remaining is None else share * self.remaining)
+
     def tick(self, steps: int = 1, note: str | None = None) -> None:
         self._steps += steps
         if self._bar is None:
             if time.monotonic() - self._started < QUIET_SECONDS or os.environ.get("FGRAPH_PROGRESS") == "0":
+                return
+            if sys.stderr is None:  # as under pythonw
                 return
             from tqdm import tqdm
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
 
 
 def index_array(values: Any, name: str, bound: int) -> Ints:
@@ -89,6 +89,10 @@ class Lists:
     def take(self, chosen: Ints) -> "Lists":
         entries = Lists.ranges(self.offsets[chosen], self.sizes[chosen])
         return Lists(self.members[entries.members], entries.offsets)
+
+    def where(self, keep: Bools) -> "Lists":
+        """The same lists, with only the entries that `keep` marks."""
+        return Lists(self.members[keep], np.append(0, np.cumsum(keep, dtype=np.int32))[self.offsets].astype(np.int32))
 
     def totals(self, per_list: Floats, bound: int) -> Floats:
         """For each round, the sum of `per_list` over the lists that hold it."""

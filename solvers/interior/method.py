@@ -8,7 +8,7 @@ rows of B and f / s on those of G.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -17,6 +17,7 @@ from fgraph.solvers.interior.newton import newton_system
 from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Floats, vector_kernel
 from fgraph.solvers.progress import Progress
+from fgraph.solvers.proof import Above, Below, Proof
 
 MAX_ITERATIONS = 300
 PATIENCE = 12  # certified iterations without a better gap, after which rounding has the last word
@@ -26,7 +27,7 @@ SHORT_STEP = 0.1
 
 
 @dataclass(frozen=True)
-class Program:
+class SqrtProgram:
     """`rows` is A, `start` a strictly positive value of s, and `weights` is c, one entry per row of B."""
 
     rows: Rows
@@ -34,12 +35,10 @@ class Program:
     weights: Floats
 
     @staticmethod
-    def of(objective: Any, constraints: Any, bounds: Floats, interior: Floats) -> "Program":
-        """From sparse B and G, h, and a point z with Bz > 0 and Gz < h."""
+    def of(weights: Floats, objective: Any, constraints: Any, bounds: Floats, interior: Floats) -> "SqrtProgram":
+        """From c, sparse B and G, h, and a point z with Bz > 0 and Gz < h."""
         start = np.concatenate([objective @ interior, bounds - constraints @ interior])
-        return Program(
-            Rows.of(scipy.sparse.vstack([objective, -constraints], "csr")), start, np.ones(objective.shape[0])
-        )
+        return SqrtProgram(Rows.of(scipy.sparse.vstack([objective, -constraints], "csr")), start, weights)
 
 
 class Point(NamedTuple):
@@ -50,17 +49,11 @@ class Point(NamedTuple):
     gap: float
 
 
-class Bracket(Protocol):
-    @property
-    def gap(self) -> float: ...
-
-
-Certified = TypeVar("Certified", bound=Bracket)
-
-
-def maximize(program: Program, certify: Callable[[Point], Certified], tol: float, clock: Progress) -> Certified:
+def maximize(
+    program: SqrtProgram, certify: Callable[[Point], Proof[Below, Above]], tol: float, clock: Progress
+) -> Proof[Below, Above]:
     """Iterate until `certify` proves a gap of `tol`, time runs out or progress stops; return the best proof."""
-    best: Certified | None = None
+    best: Proof[Below, Above] | None = None
     stalled = 0
     for point in iterates(program):
         clock.tick(note=f"gap about {point.gap:.0e}")
@@ -73,7 +66,7 @@ def maximize(program: Program, certify: Callable[[Point], Certified], tol: float
     return certify(point) if best is None else best
 
 
-def iterates(program: Program) -> Iterator[Point]:
+def iterates(program: SqrtProgram) -> Iterator[Point]:
     c, rows = program.weights, program.rows
     s = program.start.astype(float)
     curved, linear = len(c), len(s) - len(c)

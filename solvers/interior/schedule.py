@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fgraph.solvers.interior.method import Point, Program
+from fgraph.solvers.interior.method import Point, SqrtProgram
 from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.networks.network import Network
@@ -32,7 +32,7 @@ class Schedule:
         times = (earliest - remaining) / 2
         tail, head = network.tail[arcs], network.head[arcs]
         rows = Rows.differences(tail - 1, head - 1, network.nodes - 2)
-        self.program = Program(rows, times[head] - times[tail], totals[curved])
+        self.program = SqrtProgram(rows, times[head] - times[tail], totals[curved])
 
     def durations(self, point: Point) -> Floats:
         """The rounds' durations, up to a common factor."""

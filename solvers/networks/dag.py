@@ -35,7 +35,7 @@ def covering_edges(parents: Lists) -> Lists | None:
     """The Hasse diagram of a ranked DAG that is its own closure, or None if it is not transitive."""
     keep = np.zeros(len(parents.members), bool)
     marks = np.full((2, len(parents)), -1, np.int32)
-    return _kept(parents, keep) if _cover(parents.members, parents.offsets, marks, keep) else None
+    return parents.where(keep) if _cover(parents.members, parents.offsets, marks, keep) else None
 
 
 def network_of(parents: Lists, order: Ints) -> Network:
@@ -43,7 +43,7 @@ def network_of(parents: Lists, order: Ints) -> Network:
     rounds = len(parents)
     keep = np.zeros(len(parents.members), bool)
     _drop_shortcuts(parents.members, parents.offsets, np.zeros((rounds, REDUCTION_WORDS), np.int64), keep)
-    parents = _kept(parents, keep)
+    parents = parents.where(keep)
     parent, child = parents.members, parents.owners
 
     # Rank i runs from slot 2i + 1 to slot 2i + 2. Rounds with equal parents share the first one's start, and
@@ -71,10 +71,6 @@ def network_of(parents: Lists, order: Ints) -> Network:
     used[tail] = used[head] = True
     number = np.cumsum(used) - 1
     return Network(number[tail], number[head], rounds, int(number[-1]) + 1)
-
-
-def _kept(lists: Lists, keep: Bools) -> Lists:
-    return Lists.sized(lists.members[keep], np.bincount(lists.owners[keep], minlength=len(lists)))
 
 
 @kernel

@@ -6,7 +6,6 @@ splits each vertex's gain among independent sets, of which a clique can use one 
 """
 
 import itertools
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,15 +17,69 @@ from fgraph.solvers.search.bitsets import Words, all_bits, lowest_bit
 WORK_PER_CALL = 20_000_000  # a few hundredths of a second, after which Python may look at the clock
 PATIENCE = 10
 DEPTH, FOUND, FINISHED = range(3)
+TO_BEAT, BEST = range(2)
 
 
-@dataclass(frozen=True)
-class CliqueGraph:
+class CliqueGraph(NamedTuple):
     """Bit rows by vertex. `reach` has no columns without prices, and `one_way` none if cycles cannot occur."""
 
     adjacent: Words
     one_way: Words
     reach: Words
+    gains: Floats
+    prices: Floats
+
+
+class Scratch(NamedTuple):
+    left: Words
+    free: Words
+    unpaid: Floats
+    vertices: Ints
+
+    @staticmethod
+    def of(count: int, words: int) -> "Scratch":
+        return Scratch(*np.zeros((2, words), np.int64), np.zeros(count), np.zeros(count, np.int32))
+
+
+class Stack(NamedTuple):
+    """The branch in hand. Level d's untried vertices are queue[start[d]:top[d]], and top[d] < 0 until it is listed."""
+
+    clique: Words
+    candidates: Words
+    reached: Words
+    profit: Floats
+    chosen: Ints
+    start: Ints
+    top: Ints
+    queue: Ints
+    bounds: Floats
+
+    @staticmethod
+    def of(count: int, words: int, reach_words: int) -> "Stack":
+        candidates, reached = np.zeros((count + 2, words), np.int64), np.zeros((count + 2, reach_words), np.int64)
+        chosen, start, top = np.zeros((3, count + 2), np.int64)
+        top[0] = -1
+        queue, bounds = np.empty(4 * count, np.int32), np.empty(4 * count)
+        clique = np.zeros(words, np.int64)
+        return Stack(clique, candidates, reached, np.zeros(count + 2), chosen, start, top, queue, bounds)
+
+    def with_room(self, depth: int) -> "Stack":
+        if self.start[depth] + len(self.profit) <= len(self.queue):
+            return self
+        room = 2 * len(self.queue)
+        return self._replace(queue=np.resize(self.queue, room), bounds=np.resize(self.bounds, room))
+
+
+class Found(NamedTuple):
+    """The best clique is the last in `pool`. bars[TO_BEAT] rises to bars[BEST] once the pool is full."""
+
+    pool: Words
+    status: Ints
+    bars: Floats
+
+    @staticmethod
+    def of(room: int, words: int, threshold: float) -> "Found":
+        return Found(np.zeros((room, words), np.int64), np.zeros(3, np.int64), np.full(2, float(threshold)))
 
 
 class Search(NamedTuple):
@@ -36,50 +89,33 @@ class Search(NamedTuple):
     bound: float
 
 
-def search(graph: CliqueGraph, gains: Floats, prices: Floats, threshold: float, wanted: int, clock: Progress) -> Search:
+def search(graph: CliqueGraph, threshold: float, wanted: int, clock: Progress) -> Search:
     """Up to `wanted` + 1 cliques with a profit above `threshold`, the best among them unless the search is cut
     short: by the clock, or because it is long and has found all that was wanted."""
     count, words = graph.adjacent.shape
-    gains, prices = np.array(gains, float), np.array(prices, float)
-    candidates, reached = (
-        np.zeros((count + 2, words), np.int64),
-        np.zeros((count + 2, graph.reach.shape[1]), np.int64),
-    )
-    candidates[0] = all_bits(count)
-    levels, profit = np.full((3, count + 2), -1, np.int64), np.zeros(count + 2)
-    levels[0, 0] = 0
-    queue, bounds = np.empty(4 * count, np.int32), np.empty(4 * count)
-    pool, status = np.zeros((wanted + 1, words), np.int64), np.zeros(3, np.int64)
-    bars = np.array([threshold, threshold])
-    scratch = np.zeros((3, words), np.int64), np.zeros(count), np.zeros(count, np.int32)
+    stack, scratch = Stack.of(count, words, graph.reach.shape[1]), Scratch.of(count, words)
+    stack.candidates[0] = all_bits(count)
+    found = Found.of(wanted + 1, words, threshold)
     for calls in itertools.count():
-        stack = candidates, reached, levels, profit, queue, bounds
-        _branch(graph.adjacent, graph.one_way, graph.reach, gains, prices, *stack, pool, status, bars, *scratch)
+        branch(graph, stack, found, scratch, WORK_PER_CALL)
         clock.tick(0)
-        if status[FINISHED] or clock.expired or (calls >= PATIENCE and 0 < wanted < status[FOUND]):
+        if found.status[FINISHED] or clock.expired or (calls >= PATIENCE and 0 < wanted < found.status[FOUND]):
             break
-        if levels[0, status[DEPTH]] + count > len(queue):
-            queue, bounds = np.resize(queue, 2 * len(queue)), np.resize(bounds, 2 * len(queue))
-    # What is left at the root, with the branch in hand, bounds everything that was not explored.
-    unexplored = -np.inf if status[FINISHED] else bounds[min(levels[1, 0], levels[0, 1] - 1)]
-    return Search(members_of(pool[: status[FOUND]]), max(float(bars[1]), float(unexplored)))
+        stack = stack.with_room(found.status[DEPTH])
+    return Search(members_of(found.pool[: found.status[FOUND]]), proved_bound(stack, found))
 
 
 def greedy_cliques(graph: CliqueGraph, seeds: Ints) -> list[Ints]:
     """A maximal clique around each seed, grown by always taking the lowest-numbered vertex that fits."""
     cliques = np.zeros((len(seeds), graph.adjacent.shape[1]), np.int64)
-    scratch = np.zeros((2, cliques.shape[1]), np.int64), np.zeros(len(graph.adjacent), np.int32)
-    _grow(graph.adjacent, graph.one_way, seeds.astype(np.int32), cliques, *scratch)
+    _grow(graph, seeds.astype(np.int32), cliques, Scratch.of(*graph.adjacent.shape))
     return members_of(cliques)
 
 
-def colouring_bound(graph: CliqueGraph, gains: Floats) -> float:
+def colouring_bound(graph: CliqueGraph) -> float:
     count, words = graph.adjacent.shape
-    bounds, scratch = (
-        np.zeros(count),
-        (np.zeros((3, words), np.int64), np.zeros(count), np.zeros(count, np.int32)),
-    )
-    _colour(graph.adjacent, np.array(gains, float), all_bits(count), np.empty(count, np.int32), bounds, *scratch)
+    bounds = np.zeros(count)
+    colour(graph, all_bits(count), np.empty(count, np.int32), bounds, Scratch.of(count, words))
     return float(bounds.max())
 
 
@@ -88,12 +124,18 @@ def members_of(rows: Words) -> list[Ints]:
 
 
 @kernel
-def _colour(
-    adjacent: Words, gains: Floats, candidates: Words, queue: Ints, bounds: Floats,
-    sets: Words, unpaid: Floats, colour: Ints,
-) -> int:  # fmt: skip
+def proved_bound(stack: Stack, found: Found) -> float:
+    """What is left at the root, with the branch in hand, bounds everything that was not explored."""
+    if found.status[FINISHED] or stack.start[1] == 0:
+        return found.bars[BEST]
+    return max(found.bars[BEST], stack.profit[0] + stack.bounds[min(stack.top[0], stack.start[1] - 1)])
+
+
+@kernel
+def colour(graph: CliqueGraph, candidates: Words, queue: Ints, bounds: Floats, scratch: Scratch) -> int:
     """List the candidates so that no clique among the first i + 1 gains more than bounds[i]; count them."""
-    left, free, words = sets[0], sets[1], len(candidates)
+    left, free, unpaid, same_colour = scratch
+    adjacent, gains, words = graph.adjacent, graph.gains, len(candidates)
     total = 0
     for w in range(words):
         left[w] = bits = candidates[w]
@@ -113,11 +155,11 @@ def _colour(
                 free[w] &= free[w] - 1
                 for later in range(w, words):
                     free[later] &= ~adjacent[vertex, later]
-                colour[size], least = vertex, min(least, unpaid[vertex])
+                same_colour[size], least = vertex, min(least, unpaid[vertex])
                 size += 1
         paid += least
         for i in range(size):
-            vertex = colour[i]
+            vertex = same_colour[i]
             unpaid[vertex] -= least
             if not unpaid[vertex] > 0:
                 left[vertex >> 6] &= ~(1 << (vertex & 63))
@@ -127,7 +169,8 @@ def _colour(
 
 
 @kernel
-def _closes_cycle(one_way: Words, clique: Words, vertex: Any, unvisited: Words, stack: Ints) -> bool:
+def closes_cycle(one_way: Words, clique: Words, vertex: Any, scratch: Scratch) -> bool:
+    unvisited, stack = scratch.left, scratch.vertices
     if not one_way.shape[1]:
         return False
     for w in range(len(clique)):
@@ -149,8 +192,8 @@ def _closes_cycle(one_way: Words, clique: Words, vertex: Any, unvisited: Words, 
 
 
 @kernel
-def _grow(adjacent: Words, one_way: Words, seeds: Ints, cliques: Words, sets: Words, stack: Ints) -> None:
-    fits, words = sets[0], cliques.shape[1]
+def _grow(graph: CliqueGraph, seeds: Ints, cliques: Words, scratch: Scratch) -> None:
+    adjacent, fits, words = graph.adjacent, scratch.free, cliques.shape[1]
     for row in range(len(seeds)):
         clique, seed = cliques[row], seeds[row]
         clique[seed >> 6] = 1 << (seed & 63)
@@ -160,33 +203,28 @@ def _grow(adjacent: Words, one_way: Words, seeds: Ints, cliques: Words, sets: Wo
             while fits[w]:
                 vertex = 64 * w + lowest_bit(fits[w])
                 fits[w] &= fits[w] - 1
-                if not _closes_cycle(one_way, clique, vertex, sets[1], stack):
+                if not closes_cycle(graph.one_way, clique, vertex, scratch):
                     clique[w] |= 1 << (vertex & 63)
                     for later in range(w, words):
                         fits[later] &= adjacent[vertex, later]
 
 
 @kernel
-def _branch(
-    adjacent: Words, one_way: Words, reach: Words, gains: Floats, prices: Floats,
-    candidates: Words, reached: Words, levels: Ints, profit: Floats, queue: Ints, bounds: Floats,
-    pool: Words, status: Ints, bars: Floats, sets: Words, unpaid: Floats, colour: Ints,
-) -> None:  # fmt: skip
-    """Continue the search for a while. Level d's untried vertices are queue[start[d]:top[d]].
-
-    bars[0] is the profit to beat, which rises to the best profit, bars[1], once the pool is full.
-    """
-    start, top, chosen = levels[0], levels[1], levels[2]
-    clique, words, depth, work = sets[2], adjacent.shape[1], status[DEPTH], 0
-    while work < WORK_PER_CALL:
+def branch(graph: CliqueGraph, stack: Stack, found: Found, scratch: Scratch, allowance: int) -> int:
+    """Continue the search until it ends, its queue is full or it has done `allowance` of work, which is returned."""
+    adjacent, one_way, reach, gains, prices = graph
+    clique, candidates, reached, profit, chosen, start, top, queue, bounds = stack
+    pool, status, bars = found
+    words, depth, work = adjacent.shape[1], status[DEPTH], 0
+    while work < allowance:
         if top[depth] < 0:
             if start[depth] + len(gains) > len(queue):
                 break
             here = start[depth]
-            listed = _colour(adjacent, gains, candidates[depth], queue[here:], bounds[here:], sets, unpaid, colour)
+            listed = colour(graph, candidates[depth], queue[here:], bounds[here:], scratch)
             top[depth] = start[depth + 1] = here + listed
             work += (listed + 1) * (words + 16)
-        if top[depth] == start[depth] or profit[depth] + bounds[top[depth] - 1] <= bars[0]:
+        if top[depth] == start[depth] or profit[depth] + bounds[top[depth] - 1] <= bars[TO_BEAT]:
             if depth == 0:
                 status[FINISHED] = 1
                 break
@@ -205,7 +243,9 @@ def _branch(
                 bits &= bits - 1
                 work += 1
         rest = bounds[top[depth] - 1] if top[depth] > start[depth] else 0.0
-        if value + rest <= bars[0] or _closes_cycle(one_way, clique, np.int64(vertex), sets[0], colour):
+        if value + rest <= bars[TO_BEAT] or (
+            one_way.shape[1] and closes_cycle(one_way, clique, np.int64(vertex), scratch)
+        ):
             continue
         clique[vertex >> 6] ^= 1 << (vertex & 63)
         extends = 0
@@ -213,15 +253,16 @@ def _branch(
             candidates[depth + 1, w] = candidates[depth, w] & adjacent[vertex, w]
             extends |= candidates[depth + 1, w]
         # With gains alone, an extension is at least as good, so only the end of a branch is worth keeping.
-        if value > bars[0] and not (extends and reach.shape[1] + one_way.shape[1] == 0):
+        if value > bars[TO_BEAT] and not (extends and reach.shape[1] + one_way.shape[1] == 0):
             slot = min(status[FOUND], len(pool) - 1)
             for w in range(words):
                 pool[slot, w] = clique[w]
-                if slot and value <= bars[1]:
+                if slot and value <= bars[BEST]:
                     pool[slot, w], pool[slot - 1, w] = pool[slot - 1, w], clique[w]
-            status[FOUND], bars[1] = slot + 1, max(bars[1], value)
+            status[FOUND], bars[BEST] = slot + 1, max(bars[BEST], value)
             if slot == len(pool) - 1:
-                bars[0] = bars[1]
+                bars[TO_BEAT] = bars[BEST]
         depth += 1
         profit[depth], top[depth] = value, -1
     status[DEPTH] = depth
+    return work

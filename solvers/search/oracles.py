@@ -22,18 +22,19 @@ class OrderOracle:
         _, cycle = topological_order(Lists.rows_of(self._one_way))
         self._has_cycles = len(cycle) > 0
 
-    def _graph(self, vertices: Ints) -> CliqueGraph:
+    def _graph(self, vertices: Ints, weights: Floats) -> CliqueGraph:
         count, vertex = self._rounds, np.argsort(vertices).astype(np.int32)
         seen, viewer = vertex[self._seen], vertex[self._viewer]
         forward, backward = bit_rows(seen, viewer, count, count), bit_rows(viewer, seen, count, count)
         nothing = np.zeros((count, 0), np.int64)
-        return CliqueGraph(forward | backward, forward & ~backward if self._has_cycles else nothing, nothing)
+        one_way = forward & ~backward if self._has_cycles else nothing
+        return CliqueGraph(forward | backward, one_way, nothing, weights[vertices], np.zeros(0))
 
     def _best_numbering(self, weights: Floats) -> tuple[Ints, CliqueGraph]:
         """Heaviest first suits unstructured graphs; time order colours banded ones almost perfectly."""
         numberings = np.argsort(-weights, kind="stable"), np.arange(self._rounds)
-        options = [(vertices, self._graph(vertices)) for vertices in numberings]
-        bounds = [cliques.colouring_bound(graph, weights[vertices]) for vertices, graph in options]
+        options = [(vertices, self._graph(vertices, weights)) for vertices in numberings]
+        bounds = [cliques.colouring_bound(graph) for _, graph in options]
         return options[int(bounds[1] < 0.9 * bounds[0] or bounds[1] <= bounds[0] <= 1.1 * bounds[1])]
 
     def greedy(self, weights: Floats) -> list[Ints]:
@@ -44,7 +45,7 @@ class OrderOracle:
     def heavier(self, weights: Floats, threshold: float, wanted: int, clock: Progress) -> Search:
         """Orders heavier than `threshold`, as sets, and a bound on the heaviest."""
         vertices, graph = self._best_numbering(weights)
-        found = cliques.search(graph, weights[vertices], np.zeros(0), threshold, wanted, clock)
+        found = cliques.search(graph, threshold, wanted, clock)
         return Search([np.sort(vertices[clique]) for clique in found.cliques], found.bound)
 
     def arrange(self, rounds: Ints) -> Ints:
@@ -79,6 +80,7 @@ class IndependentSetOracle:
         seen, viewer, own = vertex[self._seen], vertex[self._viewer], bit_rows(every, every, count, count)
         reach = bit_rows(seen, viewer, count, count)
         apart = ~(reach | bit_rows(viewer, seen, count, count) | own) & all_bits(count)
-        graph = CliqueGraph(apart, np.zeros((count, 0), np.int64), reach)
-        found = cliques.search(graph, self._net(gains, prices)[vertices], prices[vertices], threshold, wanted, clock)
+        net = self._net(gains, prices)[vertices]
+        graph = CliqueGraph(apart, np.zeros((count, 0), np.int64), reach, net, prices[vertices])
+        found = cliques.search(graph, threshold, wanted, clock)
         return Search([np.sort(vertices[clique]) for clique in found.cliques], found.bound)

@@ -6,7 +6,8 @@ from hypothesis import given
 from reference import TRIANGLE, graphs, is_order, sees
 
 import fgraph as fg
-from fgraph.programs import basis as basis_module
+from fgraph.programs import covers
+from fgraph.programs.structures import transitive
 from fgraph.solvers.ragged import Lists
 
 DELAYS = np.random.default_rng(0).integers(0, 21, 20_000)
@@ -61,6 +62,13 @@ def test_the_default_basis_is_small(graph, most):
     assert len(basis) <= most
 
 
+def test_a_basis_with_another_graphs_bound_is_rejected():
+    basis = fg.order_basis(fg.delayed(6, 1))
+    for other in fg.upper_bound(fg.delayed(6, 5)), fg.upper_bound(basis.graph, weights=np.full(6, 2.0)):
+        with pytest.raises(fg.CertificateError, match="another graph"):
+            replace(basis, bound=other).verify()
+
+
 def test_a_false_order_is_rejected():
     basis = fg.order_basis(fg.delayed(6, 1))
     with pytest.raises(fg.CertificateError, match="not an order"):
@@ -69,6 +77,7 @@ def test_a_false_order_is_rejected():
 
 @pytest.mark.parametrize("graph", [fg.delayed(300, DELAYS[:300]), fg.bounded_recall(1500, 20)], ids=repr)
 def test_an_oversized_basis_is_refused(graph, monkeypatch):
-    monkeypatch.setattr(basis_module, "MAX_ENTRIES", 1000)
+    for module in covers, transitive:
+        monkeypatch.setattr(module, "MAX_ENTRIES", 1000)
     with pytest.raises(ValueError, match="raise tol"):
         fg.order_basis(graph)

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from reference import TRANSITIVE, TRIANGLE, graphs, sees
 
 import fgraph as fg
-from fgraph.programs import neighborhoods
 from fgraph.programs.packings import Sets
+from fgraph.programs.structures.transitive import Transitive
 from fgraph.solvers.ragged import Lists
 
 NEIGHBORHOODS = st.sampled_from(["closed", "open"])
@@ -129,8 +129,8 @@ def test_tampered_certificates_are_rejected():
 @pytest.mark.parametrize("neighborhood", ["closed", "open"])
 def test_runs_of_visible_rounds_give_the_same_bound_as_lists(neighborhood, monkeypatch):
     graph = fg.random_partial_order(2000, 0.4, 0, reach=6)
-    assert neighborhoods.Neighborhoods(graph, True).matrix is None
+    assert not hasattr(Transitive(graph).neighborhoods(True, np.ones(2000)), "matrix")
     by_runs = fg.lower_bound(graph, neighborhood=neighborhood)
-    monkeypatch.setattr(neighborhoods, "_compresses", lambda *_: False)
+    monkeypatch.setattr(Transitive, "_compresses", lambda *_: False)
     by_runs.verify()
     assert fg.lower_bound(graph, neighborhood=neighborhood).value == pytest.approx(by_runs.value, rel=2e-8)

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from reference import TRANSITIVE, TRIANGLE, graphs, sees
 
 import fgraph as fg
-from fgraph.programs import order_solver
 from fgraph.programs.covers import FlowCover, OrderCover, WindowCover
+from fgraph.programs.structures.transitive import Transitive
 from fgraph.solvers.interior import method as interior
 from fgraph.solvers.ragged import Lists
 
@@ -34,7 +34,7 @@ def test_constant_delay(rounds, delay):
     q, r = divmod(rounds, delay + 1)
     exact = r * math.sqrt(q + 1) + (delay + 1 - r) * math.sqrt(q)
     assert_brackets(fg.upper_bound(fg.delayed(rounds, delay)), exact)
-    with mock.patch.object(order_solver, "_along_chains", return_value=None):  # the interior point, unaided
+    with mock.patch.object(Transitive, "_along_chains", return_value=None):  # the interior point, unaided
         assert_brackets(fg.upper_bound(fg.delayed(rounds, delay)), exact)
 
 
@@ -171,6 +171,22 @@ def test_a_missed_tolerance_raises_with_the_bracket(monkeypatch):
     with pytest.raises(fg.ConvergenceError, match=r"stopped at \[") as caught:
         fg.upper_bound(fg.delayed(100, np.arange(100) % 7))
     caught.value.bound.verify()
+
+
+def test_a_model_that_stopped_early_raises():
+    model = fg.programs.dual_model(fg.delayed(80, 3))
+    with pytest.raises(fg.ConvergenceError, match="short of the optimum"):
+        model.solve(max_iter=2)
+    assert model.solve() == pytest.approx(4 * math.sqrt(20))
+
+
+def test_a_models_problem_keeps_its_status_until_the_model_changes():
+    model = fg.programs.dual_model(fg.batched(8, 4))
+    value = model.solve(solver="CLARABEL")
+    assert (model.problem.status, model.problem.value) == ("optimal", pytest.approx(value))
+    model.constraints["small"] = model.variables["x"] <= 0.25
+    assert model.problem.status is None
+    assert model.solve() == pytest.approx(4)
 
 
 def test_enumeration_is_refused_before_it_explodes():

@@ -1,13 +1,15 @@
 from fgraph.programs.basis import Basis
 from fgraph.programs.cover_number import CoverNumber
 from fgraph.programs.covers import FlowCover, OrderCover, WindowCover
-from fgraph.programs.independent import IndependentSetBound, SetPrices
+from fgraph.programs.independent import IndependentSetBound
 from fgraph.programs.lower import LowerBound
 from fgraph.programs.packings import Intervals, Sets, Singletons
+from fgraph.programs.set_search import SetPrices
 from fgraph.programs.upper import DualBound, UpperBound
-from fgraph.saving.schema import Kind
+from fgraph.saving.schema import Kind, adding
 
-BOUND = "graph lower upper tol"
+BOUND = "graph lower upper tol weights"
+UNWEIGHTED = adding(weights=None)
 KINDS = [
     Kind("flow_cover", FlowCover, "flow", was="FlowCover"),
     Kind("window_cover", WindowCover, "shares", was="WindowCover"),
@@ -16,10 +18,15 @@ KINDS = [
     Kind("intervals", Intervals, "lengths", was="Intervals"),
     Kind("sets", Sets, "sets weights", was="Sets"),
     Kind("set_prices", SetPrices, "prices gains", was="SetPrices"),
-    Kind("upper_bound", UpperBound, f"{BOUND} mu cover", was="UpperBound"),
-    Kind("dual_bound", DualBound, f"{BOUND} mu cover", was="DualBound"),
-    Kind("lower_bound", LowerBound, f"{BOUND} epsilon prices neighborhood", was="LowerBound"),
-    Kind("set_bound", IndependentSetBound, f"{BOUND} packing ceiling neighborhood", was="IndependentSetBound"),
+    Kind("upper_bound", UpperBound, f"{BOUND} mu cover", was={"UpperBound": UNWEIGHTED}),
+    Kind("dual_bound", DualBound, f"{BOUND} mu cover", was={"DualBound": UNWEIGHTED}),
+    Kind("lower_bound", LowerBound, f"{BOUND} epsilon prices neighborhood", was={"LowerBound": UNWEIGHTED}),
+    Kind(
+        "set_bound",
+        IndependentSetBound,
+        f"{BOUND} packing ceiling neighborhood",
+        was={"IndependentSetBound": UNWEIGHTED},
+    ),
     Kind("cover_number", CoverNumber, "value at_least bound", was="CoverNumber"),
-    Kind("basis", Basis, "graph cover bound", was="Basis"),
+    Kind("basis", Basis, "graph cover bound ranges", was={"Basis": adding(ranges=None)}),
 ]

@@ -1,0 +1,145 @@
+"""The structure of any graph, from its edges alone. Every other structure overrides what its kind can do better."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property, singledispatch
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+import scipy
+
+from fgraph._checks import one_of
+from fgraph.graphs.base import Graph
+from fgraph.graphs.edges import recognise
+from fgraph.programs.covers import Cover, OrderCover, OrderProof, shares_of
+from fgraph.programs.enumeration import listed, maximal_orders
+from fgraph.programs.model import Model, Parts
+from fgraph.programs.neighborhoods import ListedNeighborhoods, LowerProof, Neighborhoods
+from fgraph.programs.packings import Packing
+from fgraph.programs.structures.order_search import search_orders
+from fgraph.solvers.highs import minimise
+from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.progress import Progress
+from fgraph.solvers.ragged import Lists
+from fgraph.solvers.search.oracles import OrderOracle
+
+if TYPE_CHECKING:
+    import cvxpy as cp
+
+Kind = TypeVar("Kind", bound=Graph)
+
+
+class Structure(Generic[Kind]):
+    """`x` is mu^2 or epsilon^2, and `weights` is c. Register a subclass with `@structure_of.register(ItsGraph)`."""
+
+    quick: ClassVar[tuple[str, ...]] = ()  # the programs that take nearly linear time
+
+    def __init__(self, graph: Kind) -> None:
+        self.graph = graph
+
+    # The oracle
+
+    @cached_property
+    def oracle(self) -> OrderOracle:
+        return OrderOracle(listed(self.graph))
+
+    def heaviest_order(self, x: Floats) -> Ints:
+        with Progress("heaviest order") as clock:
+            return self.oracle.arrange(self.oracle.heavier(x, -1.0, 0, clock).cliques[-1])
+
+    def heaviest_weight(self, x: Floats, at_least: float = 0.0) -> float:
+        """The heaviest order's weight. A search may stop at `at_least`, and return that for anything lighter."""
+        with Progress("heaviest order") as clock:
+            return self.oracle.heavier(x, at_least, 0, clock).bound
+
+    # UB, and its bases
+
+    def solve_upper(self, weights: Floats, tol: float, clock: Progress) -> OrderProof:
+        return search_orders(self.oracle, weights, tol, clock)
+
+    def listed_covers(self, proof: OrderProof, weights: Floats, tol: float) -> Iterator[OrderCover]:
+        """Ever larger lists of orders, whose values tend to that of the proof's cover."""
+        cover = proof.above
+        assert isinstance(cover, OrderCover)
+        for kept in heaviest_shares(cover.shares, 1):
+            yield OrderCover(cover.orders.take(kept), shares_of(cover.shares[kept]))
+
+    # LB and ILB
+
+    def neighborhoods(self, closed: bool, weights: Floats) -> Neighborhoods:
+        rounds = np.arange(len(self.graph))
+        return ListedNeighborhoods(self.graph, closed, weights, rounds, rounds)
+
+    def solve_lower(self, constraints: Neighborhoods, tol: float, clock: Progress) -> LowerProof:
+        assert isinstance(constraints, ListedNeighborhoods)
+        return constraints.solve(tol, clock)
+
+    def packing(self, x: Floats) -> Packing | None:
+        """Independent sets that give each round its x, for any x that is feasible in UB's dual, if there are such."""
+        return None
+
+    def cover_number(self, clock: Progress) -> tuple[int, int]:
+        """Bounds on the orders needed to cover a neighbourhood. A round extends any order that it sees, so only
+        the visible sets need covering."""
+        low = high = 1
+        for seen in sorted(self.graph.visible_lists(self._binding()), key=len, reverse=True):
+            clock.tick()
+            if len(seen) <= low or clock.expired:
+                return low, max(high, len(seen))
+            at_least, enough = self._orders_to_cover(seen, clock)
+            low, high = max(low, at_least), max(high, enough)
+        return low, high
+
+    def _binding(self) -> Ints:
+        """Rounds whose neighbourhoods hold all others."""
+        return np.arange(len(self.graph))
+
+    def _orders_to_cover(self, rounds: Ints, clock: Progress) -> tuple[int, int]:
+        within = recognise(Lists.rows_of(self.graph.matrix(rounds)[:, rounds]))
+        holding = Lists.of(maximal_orders(within)).matrix(len(rounds)).T
+        costs, once = np.ones(holding.shape[1]), np.ones(len(rounds))
+        chosen, _, bound = minimise(costs, holding, once, (0, 1), clock, integer=True)
+        chosen = 0 * costs if chosen is None else np.rint(chosen)
+        enough = int(chosen.sum()) + int(np.count_nonzero(holding @ chosen < 1))
+        return math.ceil(max(bound, 1) - 1e-6), min(enough, len(rounds))
+
+    # The cvxpy models. These are the paper's literal forms.
+
+    def upper_model(self, weights: Floats) -> Model:
+        import cvxpy as cp
+
+        orders = Lists.of(maximal_orders(self.graph))
+        shares = cp.Variable((len(orders), int(orders.sizes.max())), nonneg=True, name="lambda")
+        cells = Lists.ranges(np.arange(len(orders)) * shares.shape[1], orders.sizes).members
+        per_round = scipy.sparse.csr_array((np.ones(len(cells)), (orders.members, cells)), (len(weights), shares.size))
+        cost = cp.sum(cp.norm(cp.multiply((per_round.T @ weights).reshape(shares.shape), shares), 2, axis=1))
+        return Model(cp.Minimize(cost), {"lambda": shares}, {"rounds": per_round @ cp.vec(shares, order="C") == 1})
+
+    def order_constraints(self, x: "cp.Variable") -> Parts:
+        """No order's x sums above 1. `cover_of` reads the multipliers of the constraint "orders"."""
+        return Parts({}, {"orders": Lists.of(maximal_orders(self.graph)).matrix(len(self.graph)) @ x <= 1})
+
+    def cover_of(self, multipliers: Floats) -> Cover:
+        return OrderCover(Lists.of(maximal_orders(self.graph)), shares_of(multipliers))
+
+    def visible_sum(self, x: "cp.Variable") -> tuple["cp.Expression", Parts]:
+        return self.graph.matrix() @ x, Parts({}, {})
+
+
+@singledispatch
+def structure_of(graph: Graph) -> Structure[Any]:
+    return Structure(graph)
+
+
+def formed(graph: Graph, form: str) -> Structure[Any]:
+    """The structure that writes a model in this form."""
+    return structure_of(graph) if one_of(form, "form", ("compact", "literal")) == "compact" else Structure(graph)
+
+
+def heaviest_shares(shares: Floats, count: int) -> Iterator[Ints]:
+    """The positions of the `count` largest shares, then of ever more, and at last of all that are positive."""
+    ranking = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+    while count < len(ranking):
+        yield np.sort(ranking[:count])
+        count = math.ceil(1.25 * count)
+    yield np.sort(ranking)

@@ -1,0 +1,169 @@
+"""Transitive graphs: the orders are the paths of a network, so a cover is a flow and the oracle a longest path."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar, TypeVar
+
+import numpy as np
+import scipy
+
+from fgraph.graphs.transitive import TransitiveGraph
+from fgraph.programs.covers import (
+    MAX_ENTRIES,
+    FlowCover,
+    OrderCover,
+    OrderProof,
+    check_entries,
+    cover_value,
+    order_proof,
+    shares_of,
+    too_many_entries,
+)
+from fgraph.programs.model import Model, Parts, cover_cost
+from fgraph.programs.neighborhoods import ListedNeighborhoods, LowerProof, Neighborhoods
+from fgraph.programs.packings import Intervals
+from fgraph.programs.structures.general import Structure, structure_of
+from fgraph.solvers.interior.method import Point, SqrtProgram, maximize
+from fgraph.solvers.interior.rows import Rows
+from fgraph.solvers.interior.schedule import Schedule
+from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.networks.flows import chain_cover_size, decompose, rounded_flow
+from fgraph.solvers.progress import Progress
+from fgraph.solvers.ragged import Lists, sums_by
+
+if TYPE_CHECKING:
+    import cvxpy as cp
+
+Kind = TypeVar("Kind", bound=TransitiveGraph)
+
+
+@structure_of.register(TransitiveGraph)
+class Transitive(Structure[Kind]):
+    quick: ClassVar[tuple[str, ...]] = ("upper", "independent")
+
+    def heaviest_order(self, x: Floats) -> Ints:
+        return self.graph.network.heaviest_path(x)
+
+    def heaviest_weight(self, x: Floats, at_least: float = 0.0) -> float:
+        return float(self.graph.network.before(x)[-1])
+
+    def solve_upper(self, weights: Floats, tol: float, clock: Progress) -> OrderProof:
+        if not weights.any():
+            return self._proof(weights, np.ones(self.graph.network.arcs), weights)
+        if weights.all() and (guess := self._along_chains(weights)) is not None and guess.gap <= tol:
+            return guess
+        schedule = Schedule(self.graph.network, weights)
+
+        def certify(point: Point) -> OrderProof:
+            return self._proof(schedule.durations(point) * (weights > 0), schedule.flow(point), weights)
+
+        return maximize(schedule.program, certify, tol, clock)
+
+    def _proof(self, x: Floats, flow: Floats, weights: Floats) -> OrderProof:
+        cover = self.cover_of(flow)
+        return order_proof(x, self.heaviest_weight(x), cover, cover.flow[: len(x)], weights)
+
+    def _along_chains(self, weights: Floats) -> OrderProof | None:
+        """If as many rounds start as end at each inner node, the rounds fall into chains that need no free arc.
+        Splitting each round's heaviest order in proportion to c^2 is then often optimal, and the certificates tell."""
+        graph, network, squares = self.graph, self.graph.network, np.maximum(weights**2, 1e-300)
+        if not np.array_equal(np.bincount(graph.starts)[1:], np.bincount(graph.ends)[1:-1]):
+            return None
+        longest = network.before(squares)[graph.starts] + squares + network.after(squares)[graph.ends]
+        return self._proof(squares / longest, np.pad(np.sqrt(longest), (0, network.arcs - len(graph))), weights)
+
+    def listed_covers(self, proof: OrderProof, weights: Floats, tol: float) -> Iterator[OrderCover]:
+        """The flow, rounded to ever more units and split into paths."""
+        cover, network, rounds = proof.above, self.graph.network, len(self.graph)
+        assert isinstance(cover, FlowCover)
+        # From 1 / min f units on, every round can keep one.
+        least = math.ceil((1 - 1e-3) / cover.flow[:rounds].min())
+        units = least * math.ceil(0.03 / math.sqrt(tol))
+        while units < 2**44:
+            # There is at most a path per unit, and per cycle of the network; a path holds about sum f rounds.
+            check_entries(min(units, network.arcs - network.nodes + 2) * cover.flow[:rounds].sum() / 4)
+            flow = rounded_flow(network, cover.flow, units)
+            excess = math.inf if flow is None else cover_value(flow[:rounds] / units, weights) / proof.lower - 1
+            if flow is not None and excess <= tol:
+                if (paths := decompose(network, flow, MAX_ENTRIES)) is None:
+                    raise too_many_entries()
+                yield _merged(*paths)
+            # Rounding costs about 1 / units^2.
+            growth = 2.0 if flow is None else min(max(1.1 * math.sqrt(max(excess, 0) / tol), 1.2), 1000)
+            units = least * math.ceil(units * growth / least)
+
+    def _binding(self) -> Ints:
+        return np.flatnonzero(self.graph.unseen)
+
+    def neighborhoods(self, closed: bool, weights: Floats) -> Neighborhoods:
+        binding = self._binding()
+        views = self.graph.starts[binding]
+        if self._compresses(binding[np.unique(views, return_index=True)[1]]):
+            return Neighborhoods(self.graph, closed, weights, binding)
+        return ListedNeighborhoods(self.graph, closed, weights, binding, views)
+
+    def _compresses(self, rounds: Ints) -> bool:
+        """Whether what these rounds see is long as lists, and far shorter as runs."""
+        graph = self.graph
+        if graph.network.ancestors(rounds, 20 * len(graph)) is not None or graph.spans is None:
+            return False
+        runs = graph.spans.ends.take(graph.starts[rounds]).members.reshape(-1, 2)
+        return bool(np.diff(runs).mean() > 8)
+
+    def solve_lower(self, constraints: Neighborhoods, tol: float, clock: Progress) -> LowerProof:
+        """In prefix sums along the depth-first numbering, each run of visible rounds is a difference of two."""
+        if isinstance(constraints, ListedNeighborhoods):
+            return constraints.solve(tol, clock)
+        rounds, binding, spans = len(self.graph), constraints.binding, self.graph.spans
+        assert spans is not None
+        ends = spans.ends.take(self.graph.starts[binding])
+        runs = Rows.differences(ends.members[0::2] - 1, ends.members[1::2] - 1, rounds).matrix()
+        visible = Lists(np.arange(runs.shape[0], dtype=np.int32), ends.offsets // 2).matrix(runs.shape[0]) @ runs
+        own = Rows.differences(spans.position - 1, spans.position, rounds).matrix()
+        rows = visible + own[binding] if constraints.closed else scipy.sparse.vstack([visible, own[binding]])
+        inside = np.arange(1, rounds + 1) / (2 * rounds)
+        program = SqrtProgram.of(constraints.weights, own, rows, np.ones(rows.shape[0]), inside)
+
+        def read(point: Point) -> tuple[Floats, Floats]:
+            return point.slacks[:rounds], sums_by(binding, point.multipliers[rounds : rounds + len(binding)], rounds)
+
+        return constraints.maximize(program, read, tol, clock)
+
+    def packing(self, x: Floats) -> Intervals:
+        return Intervals(x)
+
+    def _orders_to_cover(self, rounds: Ints, clock: Progress) -> tuple[int, int]:
+        size = chain_cover_size(self.graph.network, rounds)
+        return size, size
+
+    def upper_model(self, weights: Floats) -> Model:
+        import cvxpy as cp
+
+        flow = cp.Variable(self.graph.network.arcs, nonneg=True, name="flow")
+        inflow = self._incidence().T @ flow
+        conserved = {"conservation": inflow[1:-1] == 0} if self.graph.network.nodes > 2 else {}
+        return Model(cover_cost(inflow[-1], flow[: len(weights)], weights), {"flow": flow}, conserved)
+
+    def order_constraints(self, x: "cp.Variable") -> Parts:
+        """Each node has a time in [0, 1], and each round must fit between its two nodes."""
+        import cvxpy as cp
+
+        time = cp.Variable(self.graph.network.nodes, name="time")
+        fits = scipy.sparse.eye_array(self.graph.network.arcs, x.size) @ x <= self._incidence() @ time
+        return Parts({"time": time}, {"orders": fits, "start": time[0] == 0, "end": time[-1] == 1})
+
+    def cover_of(self, multipliers: Floats) -> FlowCover:
+        return FlowCover(self.graph.network.unit_flow(multipliers))
+
+    def _incidence(self) -> "scipy.sparse.csr_array":
+        """A row per arc, with 1 at its head and -1 at its tail."""
+        network = self.graph.network
+        return Rows.differences(network.tail, network.head, network.nodes).matrix()
+
+
+def _merged(paths: Lists, units: Ints) -> OrderCover:
+    first: dict[bytes, int] = {}
+    leader = np.array([first.setdefault(path.tobytes(), number) for number, path in enumerate(paths)])
+    totals = sums_by(leader, units.astype(float), len(paths)) * (paths.sizes > 0)
+    kept = np.flatnonzero(totals)
+    return OrderCover(paths if len(kept) == len(paths) else paths.take(kept), shares_of(totals[kept]))
