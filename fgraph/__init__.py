@@ -6,7 +6,7 @@ Each part lists its public names in its own `__init__`.
 import importlib
 from types import ModuleType
 
-from fgraph import files, forecasts, graphs, learners, programs, regret, saving, sweeps
+from fgraph import _checkout, files, forecasts, graphs, learners, programs, regret, saving, sweeps  # noqa: F401
 from fgraph.forecasts import *  # noqa: F403
 from fgraph.graphs import *  # noqa: F403
 from fgraph.learners import *  # noqa: F403
@@ -22,7 +22,7 @@ from fgraph.regret import *  # noqa: F403
 from fgraph.saving import *  # noqa: F403
 from fgraph.sweeps import *  # noqa: F403
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CertificateError",

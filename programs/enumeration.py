@@ -8,7 +8,6 @@ import numpy as np
 
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.solvers.kernel import Ints
-from fgraph.solvers.ragged import Lists
 from fgraph.solvers.search.oracles import OrderOracle
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ def maximal_orders(graph: Graph) -> list[Ints]:
     import networkx as nx
 
     digraph = small_digraph(graph, "orders", "upper_bound and the compact models need no enumeration")
-    oracle = OrderOracle(listed(graph))
+    oracle = OrderOracle(graph.edge_lists())
     sets: Iterable[Iterable[int]] = nx.find_cliques(nx.Graph(digraph))
     if not graph.is_acyclic:
         one_way = nx.DiGraph(edge for edge in digraph.edges if not digraph.has_edge(*edge[::-1]))
@@ -89,8 +88,3 @@ def few(sets: Iterable[Iterable[int]], what: str, instead: str, limit: int = MAX
     if len(found) > limit:
         raise ValueError(f"the graph has more {what} than the limit of {limit:,}; {instead}")
     return [np.array(sorted(rounds)) for rounds in found]
-
-
-def listed(graph: Graph) -> Lists:
-    """What each round sees, edge by edge."""
-    return graph.visible_lists(np.arange(len(graph)))

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.programs.covers import Cover, OrderProof
-from fgraph.programs.enumeration import independent_sets, listed
+from fgraph.programs.enumeration import independent_sets
 from fgraph.programs.model import Model, is_modelled
 from fgraph.programs.neighborhoods import counted_rounds, is_closed, priced_value
 from fgraph.programs.packings import Packing, Singletons
@@ -60,7 +60,7 @@ class IndependentSetBound(Bound):
         gains = weights_of(self.ceiling.gains, len(graph), "the gains")
         allowed = 1e-14 * prices.sum()
         with Progress("checking prices") as clock:
-            search = IndependentSetOracle(listed(graph), closed).better(gains, prices, allowed, 0, clock)
+            search = IndependentSetOracle(graph.edge_lists(), closed).better(gains, prices, allowed, 0, clock)
         require(search.bound <= allowed, "an independent set gains more than its price")
         return lower, SetPrices(prices, gains).value(self._c, counted)
 

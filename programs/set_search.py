@@ -8,7 +8,7 @@ import scipy
 
 from fgraph.graphs.base import Graph
 from fgraph.programs.covers import Cover
-from fgraph.programs.enumeration import independent_sets, listed
+from fgraph.programs.enumeration import independent_sets
 from fgraph.programs.model import Model
 from fgraph.programs.neighborhoods import counted_rounds, priced_value
 from fgraph.programs.packings import Packing, Sets, viewers_of
@@ -44,7 +44,7 @@ def meets_of(members: "scipy.sparse.csr_array", graph: Graph, closed: bool) -> "
 class SetSearch:
     def __init__(self, graph: Graph, closed: bool, weights: Floats, clock: Progress) -> None:
         self.graph, self.closed, self.weights, self.clock = graph, closed, weights, clock
-        self.counted, self.oracle = counted_rounds(graph, closed), IndependentSetOracle(listed(graph), closed)
+        self.counted, self.oracle = counted_rounds(graph, closed), IndependentSetOracle(graph.edge_lists(), closed)
 
     def improved(self, best: SetProof | None, tol: float) -> SetProof:
         return generate(self, np.argwhere(self.counted), best, len(self.graph), tol, self.clock)

@@ -66,7 +66,9 @@ def test_a_long_solve_shows_progress_and_can_be_interrupted(solve):
 @posix_only
 def test_an_install_without_any_writable_cache_works(tmp_path):
     """A file in place of each cache folder stops root too, which permissions would not."""
-    shutil.copytree(Path(fg.__file__).parent, tmp_path / "fgraph", ignore=shutil.ignore_patterns("__pycache__"))
+    for package in fg, fg.programs, fg.solvers:
+        skipped = shutil.ignore_patterns("__pycache__", "programs", "solvers")
+        shutil.copytree(package.__path__[0], tmp_path.joinpath(*package.__name__.split(".")), ignore=skipped)
     for folder in [path.parent for path in tmp_path.rglob("__init__.py")]:
         (folder / "__pycache__").touch()
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "XDG"))}

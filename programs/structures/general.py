@@ -10,9 +10,8 @@ import scipy
 
 from fgraph._checks import one_of
 from fgraph.graphs.base import Graph
-from fgraph.graphs.edges import recognise
 from fgraph.programs.covers import Cover, OrderCover, OrderProof, shares_of
-from fgraph.programs.enumeration import listed, maximal_orders
+from fgraph.programs.enumeration import maximal_orders
 from fgraph.programs.model import Model, Parts
 from fgraph.programs.neighborhoods import ListedNeighborhoods, LowerProof, Neighborhoods
 from fgraph.programs.packings import Packing
@@ -41,7 +40,7 @@ class Structure(Generic[Kind]):
 
     @cached_property
     def oracle(self) -> OrderOracle:
-        return OrderOracle(listed(self.graph))
+        return OrderOracle(self.graph.edge_lists())
 
     def heaviest_order(self, x: Floats) -> Ints:
         with Progress("heaviest order") as clock:
@@ -95,7 +94,7 @@ class Structure(Generic[Kind]):
         return np.arange(len(self.graph))
 
     def _orders_to_cover(self, rounds: Ints, clock: Progress) -> tuple[int, int]:
-        within = recognise(Lists.rows_of(self.graph.matrix(rounds)[:, rounds]))
+        within = self.graph.induced(rounds)
         holding = Lists.of(maximal_orders(within)).matrix(len(rounds)).T
         costs, once = np.ones(holding.shape[1]), np.ones(len(rounds))
         chosen, _, bound = minimise(costs, holding, once, (0, 1), clock, integer=True)
