@@ -101,7 +101,7 @@ def _stream(entropy: list[int], run: int) -> np.random.Generator:
 
 def _generator(graph: Graph, adversary: Adversary | LossGenerator) -> LossGenerator:
     if isinstance(adversary, Adversary):
-        if not adversary.graph.stored_like(graph):
+        if not adversary.graph.same_edges(graph):
             raise ValueError("this adversary belongs to another graph; pass adversary.losses to use its draws anyway")
         return adversary.losses
     if not callable(adversary):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fgraph._checks import one_of
-from fgraph.graphs.base import Graph
+from fgraph.graphs.base import MAX_EDGES, Graph
 from fgraph.programs.independent import independent_set_bound
 from fgraph.programs.lower import lower_bound
 from fgraph.programs.minimax import minimax_regret
@@ -30,6 +30,7 @@ PROGRAMS: dict[str, Callable[..., Bound]] = {
 }
 DEFAULT_PROGRAMS = ("upper_bound", "dual_bound", "lower_bound", "independent_set_bound")
 STATUSES = ("ok", "timed out", "not converged", "failed")  # from best to worst
+_LISTED_ROUNDS = 20_000  # up to here a checkpoint knows a general graph by its edges, however it is stored
 
 
 class Outcome(NamedTuple):
@@ -73,7 +74,11 @@ def solve(graph: Graph, program: str, tol: float, time_limit: float | None) -> O
 def fingerprint(graph: Graph) -> str:
     """Equal for graphs that are stored alike, whatever their names or labels, on any machine."""
     digest = hashlib.sha256(graph.kind.encode())
-    for part in graph.structure():
+    parts = graph.structure() if graph.kind != "general" else (graph.form, *graph.structure())
+    if graph.kind == "general" and len(graph) <= _LISTED_ROUNDS and graph.edge_count <= MAX_EDGES:
+        lists = graph.edge_lists()
+        parts = lists.members, lists.offsets
+    for part in parts:
         numbers = np.ascontiguousarray(part, "<i8")
         digest.update(f"/{numbers.size}/".encode())
         digest.update(numbers.data)
