@@ -2,29 +2,65 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fgraph._checks import real_number
 from fgraph.graphs.base import Graph
-from fgraph.learners.learner import Learner, Played
+from fgraph.learners.learner import Learner, Played, checked_play
 from fgraph.learners.stepping import Stepper
 from fgraph.programs.minimax import MinimaxRegret, minimax_regret
 from fgraph.solvers.kernel import Floats
+from fgraph.solvers.progress import Progress
 
 
 class DirectLearner(Learner):
+    """A learner that cannot peek: it writes `respond`, and is handed nothing but the visible losses.
+
+    It runs in replay and live on every graph, at the cost of copying those losses in each round.
+    """
+
     @abstractmethod
     def respond(self, t: int, visible: Floats) -> Floats:
-        """Round t's play, from the losses of the rounds that it sees, a row each."""
+        """Round t's play, from the losses that it sees, a row each as in `graph.visible(t)`."""
 
     def stepper(self, graph: Graph, actions: int) -> Stepper:
         return _DirectStepper(self, graph, actions)
 
     def replay(self, graph: Graph, losses: Floats) -> Played:
-        plays = np.array([self.respond(t, losses[graph.visible(t)]) for t in range(len(graph))])
+        plays = np.empty(losses.shape)
+        with Progress(str(self), len(graph)) as clock:
+            for t in range(len(graph)):
+                plays[t] = checked_play(self, t, self.respond(t, losses[graph.visible(t)]), losses.shape[1], self.picks)
+                clock.tick()
         return Played(plays, self._covered(self.guarantee(graph, losses.shape[1]), losses))
+
+
+@dataclass(frozen=True)
+class FunctionLearner(DirectLearner):
+    """The learner whose play is `function(t, visible)`. It states no guarantee.
+
+    >>> import fgraph as fg
+    >>> def follow_the_latest(t, visible):
+    ...     return np.eye(2)[visible[-1].argmin()] if len(visible) else [0.5, 0.5]
+    >>> fg.play(fg.delayed(100, 3), [[0, 1]] * 100, FunctionLearner(follow_the_latest)).regret
+    2.0
+    """
+
+    function: Callable[[int, Floats], ArrayLike]
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise TypeError(f"expected a function of a round and its visible losses, not {self.function!r}")
+
+    def respond(self, t: int, visible: Floats) -> Floats:
+        return np.asarray(self.function(t, visible), float)
+
+    def __str__(self) -> str:
+        return getattr(self.function, "__name__", "FunctionLearner")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.learners.flow import FlowHedge, FlowPlan
 from fgraph.learners.fronts import Front, LeaderHedge
-from fgraph.learners.learner import Learner, Played, check_learner, checked_play, checked_plays
+from fgraph.learners.learner import Learner, Played, as_learner, checked_play, checked_plays
 from fgraph.learners.rules.base import BaseLearner
 from fgraph.learners.rules.heat import Heat
 from fgraph.learners.rules.hedge import Hedge
@@ -42,7 +42,7 @@ class GuardedHedge(FlowHedge):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.picks != 1 or check_learner(self.front).picks != 1:
+        if self.picks != 1 or as_learner(self.front).picks != 1:
             raise ValueError("the base and the front of GuardedHedge must play one action")
         if self.threshold is not None:
             real_number(self.threshold, "threshold")

@@ -14,6 +14,10 @@ from fgraph.solvers.kernel import Floats, vector_kernel
 from fgraph.solvers.softmax import widest_spread
 
 
+class ContractError(ValueError):
+    """A learner broke a promise of its interface."""
+
+
 class Played(NamedTuple):
     """`guarantee` is in the units of the losses given. `switched_at` is the first round after a guard tripped."""
 
@@ -140,11 +144,11 @@ def checked_plays(learner: object, plays: Any, shape: tuple[int, ...], picks: in
     """`rounds` names the rows."""
     plays = np.require(plays, float, ["C", "W"])
     if plays.shape != shape:
-        raise ValueError(f"{learner} played the shape {plays.shape}, for losses of the shape {shape}")
+        raise ContractError(f"{learner} played the shape {plays.shape}, for losses of the shape {shape}")
     if (row := _off_simplex(plays, picks)) >= 0:
         shown = np.array2string(plays[row], precision=4, threshold=8, separator=", ")
         fault = f"{learner} played {shown} in round {label_of(rounds, row)}"
-        raise ValueError(f"{fault}; a play must lie in [0, 1] and sum to {picks}")
+        raise ContractError(f"{fault}; a play must lie in [0, 1] and sum to {picks}")
     return plays
 
 
@@ -155,8 +159,11 @@ def checked_play(learner: object, t: int, play: Any, actions: int, picks: int = 
     return (rows if is_sound else checked_plays(learner, rows, (1, actions), picks, [t]))[0]
 
 
-def check_learner(learner: object) -> Learner:
+def as_learner(learner: object) -> Learner:
     if not isinstance(learner, Learner):
         hint = f"; did you mean {learner.__name__}()?" if isinstance(learner, type) else ""
         raise TypeError(f"expected a learner such as OrderHedge(), not {learner!r}{hint}")
     return learner
+
+
+check_learner = as_learner

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,14 +12,12 @@ from fgraph.inputs import Table, round_table
 from fgraph.learners.flow import FlowHedge
 from fgraph.learners.guard import GuardedHedge
 from fgraph.learners.heat import HeatLearner
-from fgraph.learners.learner import Learner, Played, check_learner, checked_plays
+from fgraph.learners.learner import Learner, Played, as_learner, checked_plays
 from fgraph.learners.losses import LossRange, Scale
 from fgraph.learners.order import OrderHedge
 from fgraph.learners.rules.hedge import AdaHedge, Hedge, accumulate
-from fgraph.programs.minimax import binary_sequences
 from fgraph.programs.result import Report
 from fgraph.solvers.kernel import Floats, Ints, kernel
-from fgraph.solvers.progress import Progress
 from fgraph.solvers.softmax import least_of
 
 if TYPE_CHECKING:
@@ -110,7 +108,7 @@ def play(graph: Graph, losses: ArrayLike, learner: Learner | None = None, *, los
 
 def chosen_learner(graph: Graph, learner: Learner | None, loss_range: LossRange, actions: int | None = None) -> Learner:
     if learner is not None:
-        return check_learner(learner)
+        return as_learner(learner)
     if actions == 2 and loss_range is not None and graph.kind != "arrival":
         return HeatLearner()
     base = AdaHedge() if loss_range is None else Hedge()
@@ -121,31 +119,6 @@ def regret_curve(graph: Graph, incurred: Floats, losses: Floats) -> tuple[Floats
     """Each action's total loss, and the regret after each round against the best action so far."""
     order = np.arange(len(graph)) if graph.playing_order is None else graph.playing_order
     return losses.sum(axis=0), np.cumsum((incurred[:, None] - losses)[order], axis=0).max(axis=1)
-
-
-class WorstCase(NamedTuple):
-    regret: float
-    losses: Floats
-
-
-def worst_regret(graph: Graph, learner: Learner | None = None) -> WorstCase:
-    """The learner's greatest regret over all binary losses (X, 1 - X), on up to 16 rounds, and those losses.
-
-    An adaptive learner can do worse on fractional losses; the minimax strategy cannot.
-
-    >>> from fgraph import delayed, VisibleHedge
-    >>> worst_regret(delayed(4, 0), VisibleHedge(0)).regret
-    2.0
-    """
-    sequences = binary_sequences(graph)
-    prepared, worst = chosen_learner(graph, learner, (0, 1), 2).prepare(graph), WorstCase(-np.inf, np.zeros(0))
-    with Progress("worst regret", len(sequences)) as clock:
-        for losses in np.stack([sequences, 1 - sequences], axis=2).astype(float):
-            played = Played(*prepared.replay(graph, losses))
-            regret = Run.of(graph, str(prepared), played, Table(losses, None, None), prepared.picks).regret
-            worst = max(worst, WorstCase(regret, losses), key=lambda case: case.regret)
-            clock.tick()
-    return WorstCase(worst.regret, worst.losses.copy())
 
 
 @kernel

@@ -111,9 +111,7 @@ def specialised(template: Callable[..., Any], *parts: Callable[..., Any]) -> Any
 
 def _predict(rule: BaseLearner, state: Floats, weight: float, place: float, play: Floats) -> float:
     played = rule.predict(state)
-    if np.shape(played) != play.shape:
-        raise ValueError(f"{type(rule).__name__} played the shape {np.shape(played)}, for {len(play)} actions")
-    play[:] = played
+    play[:] = played if np.shape(played) == play.shape else np.nan  # never broadcast; NaN is refused by name
     return 0.0
 
 
