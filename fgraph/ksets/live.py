@@ -9,6 +9,7 @@ from fgraph._checks import Seed, one_of, whole_number
 from fgraph.ksets._inputs import Catalog, Items
 from fgraph.ksets.policies.base import Draw, Player, Policy
 from fgraph.ksets.rewards.models import Functions, Pairs, Sums
+from fgraph.learners.pending import Pending
 from fgraph.programs.result import Report
 from fgraph.solvers.kernel import Floats
 
@@ -44,7 +45,7 @@ class Live(Report):
     ) -> None:
         self._model, self._rng = self.model(Catalog(items), k, policy, rounds, dense), np.random.default_rng(seed)
         self.policy, self.items = self._model.name, self._model.catalog.ids
-        self._pending: dict[Hashable, Draw] = {}
+        self._pending: Pending[Draw] = Pending()
         self.expected_hits = self.drawn_hits = 0.0
 
     def predict(self, id: Hashable = None) -> list[Hashable]:
@@ -69,28 +70,17 @@ class Live(Report):
 
     def drop(self, *ids: Hashable) -> None:
         """Forget pending rounds whose feedback will never come."""
-        for id in ids:
-            self._check_pending(id)
-        for id in ids:
-            self._pending.pop(id, None)
-
-    def _check_pending(self, id: Hashable) -> None:
-        if id not in self._pending:
-            raise ValueError(f"round {id!r} is not pending: it was never predicted, or already observed or dropped")
+        self._pending.drop(ids)
 
     def _draw(self, id: Hashable) -> Draw:
         if id not in self._pending:
-            if id != id:
-                raise ValueError(f"{id!r} cannot be an id, because it does not equal itself")
-            self._pending[id] = self._model.player.draw(self._rng)
+            self._pending.add(id, self._model.player.draw(self._rng))
         return self._pending[id]
 
     def _end(self, id: Hashable, feedback: Any) -> float:
-        if id is not None:
-            self._check_pending(id)
-        elif self._pending and None not in self._pending:
+        if id is None and self._pending and None not in self._pending:
             raise ValueError(f"say which round this is with id=; the oldest pending is {self.pending[0]!r}")
-        score = self._model.step(self._draw(id), feedback)
+        score = self._model.step(self._draw(id) if id is None else self._pending[id], feedback)
         del self._pending[id]
         self.expected_hits += score.expected
         self.drawn_hits += score.drawn
@@ -152,7 +142,7 @@ class Live(Report):
             raise ValueError("the policy's arrays do not fit its items")
         model.player, model.totals = Player(model.player.policy, state, whole_number(played, "played")), totals
         live.expected_hits, live.drawn_hits, model.lateness = map(float, sums)
-        live._pending = {id: Draw(*draw) for id, draw in pending.items()}
+        live._pending = Pending({id: Draw(*draw) for id, draw in pending.items()})
         return live
 
     def __reduce__(self) -> tuple[Any, ...]:

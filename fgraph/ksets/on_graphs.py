@@ -38,8 +38,8 @@ def play_on_graph(
     if graph.is_acyclic:
         played = blocks(graph, learner, game.items, losses_of)
     else:  # no round of a cycle can go first, so the learner needs all the losses at once
-        losses = losses_of(rounds := np.arange(len(graph)))
-        played = [(rounds, losses, learner.replay(graph, losses).plays)]
+        losses = losses_of(np.arange(len(graph)))
+        played = [(np.arange(len(graph)), losses, learner.replay(graph, losses).plays)]
     with Progress("replay", len(graph)) as progress:
         for rounds, losses, plays in played:
             for t, reward, marginals in zip(rounds, -losses, np.minimum(plays, 1.0), strict=True):
