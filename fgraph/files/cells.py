@@ -15,7 +15,7 @@ MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null",
 NEVER = frozenset({"inf", "infinity", "never"})
 EXACT_FLOATS = 2**53
 
-_WHOLE = r"(?:0|-?[1-9][0-9]*)(?:\.0+)?"  # a gap in a column may have made floats of its integers
+_WHOLE = r"(?:0|-?[1-9][0-9]*)(?:\.00?|\.0000+)?"  # a gap may have made floats of them, but 7.000 may be 7000
 _LOOKALIKES = {0xFF10 + digit: str(digit) for digit in range(10)} | {0xA0: " ", 0x202F: " "}
 
 
@@ -68,7 +68,7 @@ def stacked(columns: Sequence[pd.Series]) -> pd.Series:
     if kinds == {"i", "f"} and not any(each.abs().ge(EXACT_FLOATS).any() for each in columns if each.dtype.kind == "i"):
         columns = [each.astype(float) for each in columns]
     elif len(kinds) > 1 or not kinds <= {*"ifmM", "zoned"}:
-        return pd.concat(map(as_text, columns), ignore_index=True).str.strip()
+        columns = list(map(as_text, columns))
     return pd.concat(columns, ignore_index=True)
 
 
@@ -81,7 +81,8 @@ def _widened(column: pd.Series) -> pd.Series:
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    return (column if column.dtype == TEXT else column.astype("string[pyarrow]").astype(TEXT)).fillna("")
+    text = column.str.strip() if column.dtype == TEXT else column.astype("string[pyarrow]").astype(TEXT)
+    return text.fillna("") if text.hasnans else text
 
 
 def _number_pattern(decimal: str) -> str:
@@ -97,42 +98,38 @@ def is_number(cells: Cells) -> pd.Series:
     return cells.values.notna() & (cells.values.dtype.kind in "if")
 
 
-def numbers(cells: Cells, *, exact: bool = True) -> pd.Series:
+def numbers(cells: Cells, *advice: object, exact: bool = True) -> pd.Series:
     """Finite numbers. With `exact` they are int64 if all are whole, and a long integer is never rounded."""
-    cells.refuse(~is_number(cells), "is not a finite number")
     values = cells.values
     if cells.is_text:
-        plain = cells._replace(values=_with_decimal_point(cells))
-        if (whole := plain.matches(r"-?[0-9]+(?:\.0*)?") if exact else np.False_).all():
-            with suppress(pa.ArrowInvalid):  # beyond 64 bits: judged as floats
-                return _cast(plain.values.str.replace(r"\.0*$", "", regex=True), pa.int64())
-        values = _cast(plain.values, pa.float64())
-        cells.refuse(whole & values.abs().ge(EXACT_FLOATS), "would be rounded; write all as whole numbers below 2**63")
-    cells.refuse(np.isinf(values), "is not a finite number")
+        plain, values = _as_floats(cells, *advice)
+        if exact and (np.floor(values) == values).all() and plain.matches(r"-?[0-9]+(?:\.0*)?").all():
+            with suppress(pa.ArrowInvalid):  # beyond 64 bits
+                return _cast(replaced(plain.values, {r"\.0*$": ""}), pa.int64())
+        if exact and (large := values.abs() >= EXACT_FLOATS).any():
+            cells.refuse(large & plain.matches(r"-?[0-9]+"), "would be rounded; write all as whole numbers below 2**63")
+    cells.refuse(
+        ~np.isfinite(values) if values.dtype == float else ~is_number(cells), "is not a finite number", *advice
+    )
     return values.astype("int64") if values.dtype.kind == "i" else values
 
 
-def _with_decimal_point(cells: Cells) -> pd.Series:
-    """The numbers as Python spells them. Where commas separate the cells, a point is decimal."""
+def _as_floats(cells: Cells, *advice: object) -> tuple[Cells, pd.Series]:
+    """The numbers as Python spells them, and their values. Where commas separate the cells, a point is decimal."""
     decimal, commas_separate = cells.layout.get("decimal"), cells.layout["separator"] == ","
-    is_plain = cells.matches("[-+0-9eE.]*").all()
-    if (
-        is_plain
-        and (decimal == "." or (decimal is None and commas_separate))
-        and not cells.matches(r".*\..*\..*").any()
-    ):
-        return cells.values
+    if decimal == "." or (decimal is None and (commas_separate or cells.matches(r"(?:-?0|.*\d{4})\..*").any())):
+        with suppress(pa.ArrowInvalid):
+            return cells, _cast(cells.values, pa.float64())
     fits = {mark: cells.matches(_number_pattern(mark)) for mark in ".,"}
+    cells.refuse(~fits["."] & ~fits[","], "is not a finite number", *advice)
     if decimal is None and fits["."].all() and fits[","].all():
         doubtful = cells.matches(".*,.*" if commas_separate else ".*[.,].*")
         cells.refuse(doubtful, "has a decimal mark or a thousands separator; set ", Option("decimal"), " to '.' or ','")
     decimal = decimal or max(fits, key=lambda mark: fits[mark].sum())
     cells.refuse(~fits[decimal], f"lacks the decimal mark {decimal!r}; use one mark, or set ", Option("decimal"))
-    text, edits = (
-        cells.values,
-        {"\u2212": "-", "(?i:true)": "1", "(?i:false)": "0", f"[^-+0-9eE{decimal}]": "", ",": "."},
-    )
-    return text if is_plain and decimal == "." else replaced(text, edits)
+    edits = {"\u2212": "-", "(?i:true)": "1", "(?i:false)": "0", f"[^-+0-9eE{decimal}]": "", ",": "."}
+    plain = cells._replace(values=replaced(cells.values, edits))
+    return plain, _cast(plain.values, pa.float64())
 
 
 def replaced(text: pd.Series, edits: dict[str, str]) -> pd.Series:
@@ -150,11 +147,19 @@ def ids(cells: Cells, required: int) -> pd.Series:
     if cells.values.dtype == "int64":
         return cells.values
     codes, distinct = pd.factorize(cells.values, use_na_sentinel=False)
-    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    firsts = np.maximum.accumulate(codes).searchsorted(np.arange(len(distinct)))
     known = _distinct_ids(cells._replace(values=as_text(pd.Series(distinct, firsts))))
     places = known.index.get_indexer(firsts)[codes]
     cells.refuse(pd.Series(places[:required] < 0), "is no id, and every row needs one")
-    return pd.Series(known.to_numpy()[places[places >= 0]], np.flatnonzero(places >= 0), known.dtype)
+    found = pd.Series(known.to_numpy().take(places), dtype=known.dtype, copy=False)
+    return found if places.min() >= 0 else found[places >= 0]
+
+
+def normalised(cells: Cells) -> Cells:
+    """How an accent, a digit or a space is encoded makes no other id."""
+    if cells.matches("[ -~]*").all():
+        return cells
+    return cells._replace(values=as_text(cells.values.astype(object).str.normalize("NFC").str.translate(_LOOKALIKES)))
 
 
 def _distinct_ids(cells: Cells) -> pd.Series:
@@ -162,10 +167,7 @@ def _distinct_ids(cells: Cells) -> pd.Series:
     cells.refuse(cells.matches(r"#(?:DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)"), "is a spreadsheet error, not an id")
     cells.refuse(cells.matches(r"#\s.*"), "could be a comment or an id; remove the row or the '#'")
     cells.refuse(cells.matches(r"(?s:.*\n.*)"), "runs over several lines; check its quotes")
-    if not cells.matches("[ -~]*").all():  # the encoding of an accent, a digit or a space makes no other id
-        cells = cells._replace(
-            values=as_text(cells.values.astype(object).str.normalize("NFC").str.translate(_LOOKALIKES))
-        )
+    cells = normalised(cells)
     present = cells.where(~cells.missing())  # among numbers NA is a gap; among names it may be Namibia
     if len(present.values) and present.matches(rf"{_WHOLE}|-?[0-9](?:\.[0-9]+)?[eE]\+(?:0[0-9]|1[0-4])").all():
         whole = [int(text.partition(".")[0]) if "+" not in text else float(text) for text in present.values.tolist()]

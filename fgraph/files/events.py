@@ -1,7 +1,7 @@
 """Event logs: when each round starts, and when its loss is known."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Unpack
 
 import numpy as np
@@ -43,11 +43,11 @@ def read_events(
         table = load_table(*content, [start, *given], **layout)
         count, positions = len(table.frame), list(map(table.position, [start, *given]))
         opening = closing = table.cells(*positions[: 2 if duration is None else 1])
-        values = with_gaps(times(_present(opening, markers, count), *_MAY_MEAN_NEVER), opening.values.index)
+        values = _parsed(opening, times, markers, count)
         starts, ends = values.iloc[:count], values.iloc[count:].reset_index(drop=True)
         if duration is not None:
             closing = table.cells(positions[1])
-            lengths = with_gaps(durations(_present(closing, markers, 0), *_MAY_MEAN_NEVER), starts.index)
+            lengths = _parsed(closing, durations, markers, 0)
             starts, ends = start_and_end(starts, lengths, time_unit)
         backwards = (ends < starts).fillna(False).astype(bool)
         if (bad := starts.isna() | backwards).all() or (bad.any() and not skip_bad_rows):
@@ -66,7 +66,7 @@ def read_events(
 def start_and_end(starts: pd.Series, lengths: pd.Series, time_unit: str | None) -> tuple[pd.Series, pd.Series]:
     """The starts, and the times that lie `lengths` after them, on one clock."""
     if lengths.isna().all():
-        return starts, with_gaps(starts.iloc[:0], starts.index)
+        return starts, with_gaps(starts.iloc[:0], len(starts))
     if (starts.dtype.kind in "mM") != (lengths.dtype.kind == "m"):
         if time_unit is None:
             plain = "starts" if lengths.dtype.kind == "m" else "durations"
@@ -78,11 +78,13 @@ def start_and_end(starts: pd.Series, lengths: pd.Series, time_unit: str | None) 
     return starts, starts + lengths
 
 
-def _present(cells: Cells, markers: list[str], starts: int) -> Cells:
-    """The cells that hold a time. A marker such as -1 may be a true time in the first `starts` of them."""
+def _parsed(cells: Cells, parse: Callable[..., pd.Series], markers: list[str], starts: int) -> pd.Series:
+    """The times, with a gap for never. A marker such as -1 may be a true time in the first `starts` of them."""
     absent = cells.missing(MISSING | NEVER | {marker for marker in markers if not is_value(marker)})
     if markers:
         codes, distinct = pd.factorize(cells.values.iloc[starts:], use_na_sentinel=False)
         spellings = rf"(?i:{'|'.join(map(re.escape, markers))})(?:\.0+|[T ]00:00:00.*)?"
         absent.iloc[starts:] |= cells._replace(values=as_text(pd.Series(distinct))).matches(spellings).to_numpy()[codes]
-    return cells.where(~(absent | cells.values.eq(np.inf) if cells.values.dtype.kind == "f" else absent))
+    if cells.values.dtype.kind in ("fm" if parse is durations else "fmM"):
+        return cells.values.mask(absent | cells.values.eq(np.inf) if cells.values.dtype.kind == "f" else absent)
+    return with_gaps(parse(cells.where(~absent), *_MAY_MEAN_NEVER), len(cells.values))

@@ -104,7 +104,7 @@ def parquet_frame(data: bytes) -> pd.DataFrame:
 
 def json_frame(data: bytes) -> pd.DataFrame:
     """JSON has no dates, and Arrow's guess at them drops their zones; so strings are left to the text parsers."""
-    with parsing("JSON Lines"):
+    with parsing("JSON Lines, which is one object on each line and nothing else"):
         table = json.read_json(pa.BufferReader(data))
         strings = [field.name for field in table.schema if field.type in (pa.string(), pa.timestamp("s"))]
         if pa.timestamp("s") in table.schema.types:

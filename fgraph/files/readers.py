@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fgraph._errors import Option, OptionError
-from fgraph.files.cells import TEXT, Layout, ids, is_number, numbers
+from fgraph.files.cells import TEXT, Layout, ids, is_number, normalised, numbers
+from fgraph.files.headers import bare_name
 from fgraph.files.roles import actions_and_labels, dated
 from fgraph.files.sources import FilePath, reading
 from fgraph.files.tables import Column, FileTable, listing, load_table
@@ -68,9 +69,10 @@ def read_trace(
     with reading(path) as content:
         table = load_table(*content, [item or "item", order_by], [order_by], ids=True, narrow=not order_by, **layout)
         clock = None if order_by is None else table.position(order_by)
+        item = "item" if item is None and "item" in map(bare_name, table.names) else item
         choices = [table.position(item)] if item is not None else list({*table.used} - {clock, *table.labels})
         if len(choices) != 1:
-            advice = "; or, if each line is one id, ", Option("separator", "'|'")
+            advice = "; or, if each line is one id, ", Option("separator", "';'")
             raise OptionError(listing(table.names), "; set ", Option("item"), " to the requested ids", *advice)
         requests = ids(table.cells(*choices), len(table.frame)).to_numpy(copy=True)
         return requests if clock is None else requests[times(table.cells(clock)).array.argsort(kind="stable")]
@@ -83,10 +85,13 @@ def row_labels(table: FileTable, position: int) -> pd.Index:
     return pd.Index(labels).rename(table.names[position] or None)
 
 
-def with_gaps(values: pd.Series, positions: pd.Index) -> pd.Series:
-    """`values` at `positions` and missing elsewhere, without turning integers into floats."""
-    if len(values) < len(positions):
-        values = (values.astype("Int64") if values.dtype == "int64" else values).reindex(positions)
+def with_gaps(values: pd.Series, length: int) -> pd.Series:
+    """`values` at the positions that index them and missing elsewhere, without turning integers into floats."""
+    if len(values) < length:
+        places = np.full(length, -1)
+        places[values.index] = np.arange(len(values))
+        nullable = values.astype("Int64") if values.dtype == "int64" else values
+        return pd.Series(nullable.array.take(places, allow_fill=True))
     return values.reset_index(drop=True)
 
 
@@ -112,8 +117,8 @@ def _read_rounds(
         if len({*actions, *outcomes, labels}) <= len(actions + outcomes):
             raise OptionError(Option("columns"), " must list each action once, and not the outcome or the index")
         cells = table.cells(*actions, *outcomes)
-        gaps, values = cells.missing() & (outcome is not None), np.full(len(cells.values), np.nan)
-        values[~gaps] = numbers(cells.where(~gaps), exact=False)
+        present = cells if outcome is None else cells.where(~cells.missing())
+        values = with_gaps(numbers(present, exact=False).astype(float), len(cells.values)).to_numpy()
         rounds = None if labels is None else row_labels(table, labels)
         return pd.DataFrame(values.reshape(len(cells.names), -1).T, rounds, cells.names, copy=False)
 
@@ -129,6 +134,6 @@ def _typed(table: FileTable, position: int, as_text: bool) -> pd.Series:
     present = cells.where(~cells.missing())
     is_numeric = is_number(present).all() and not present.matches(r"0[0-9]+|[0-9]{20,}").any()
     if as_text or not len(present.values) or not (is_numeric or is_date(present).all()):
-        return cells.values.mask(cells.values == "").astype("string[pyarrow]")
-    values = with_gaps(times(present), cells.values.index)
+        return normalised(cells).values.mask(cells.values == "").astype("string[pyarrow]")
+    values = with_gaps(times(present), len(cells.values))
     return values.astype("boolean") if present.matches("(?i:true|false)").all() else values

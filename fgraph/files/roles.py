@@ -47,7 +47,7 @@ def _role(table: FileTable, position: int, has_labels: bool) -> str:
     name, rows = table.names[position], len(table.frame)
     is_counter = _COUNTER_NAME.fullmatch(bare_name(name))
     plain = "named" if is_counter or re.fullmatch(r"(?i:.*[\W_]id|unnamed: 0|)|.*[a-z]I[dD]", name) else "action"
-    if re.fullmatch(r"-?\d*[.,]0*[1-9][\de-]*", str(table.frame[position].iloc[0])):
+    if any(re.fullmatch(r"-?\d*[.,]0*[1-9][\de-]*", str(cell)) for cell in table.frame[position].head()):
         return plain  # a fraction: the usual case, settled without a pass over the column
     cells = table.cells(position)
     if not len((cells := cells.where(~cells.missing())).values):

@@ -57,8 +57,8 @@ def _content(file: Path) -> tuple[str, bytes]:
     unpackers[".zst"] = partial(pa.CompressedInputStream, compression="zstd")
     suffix, unpacked = file.suffix.lower(), bytearray()
     with parsing(f"a {suffix} file"), file.open("rb") as packed:
-        if suffix not in unpackers:
-            return suffix, packed.read()
+        if suffix not in unpackers:  # copying Parquet would cost as much as parsing it
+            return suffix, pa.memory_map(str(file)).read_buffer() if suffix == ".parquet" else packed.read()
         stream = unpackers[suffix](packed)
         while block := stream.read(1 << 24):
             unpacked += block

@@ -35,12 +35,14 @@ def times(cells: Cells, *advice: object) -> pd.Series:
     if cells.values.dtype.kind in "mM":
         cells.refuse(cells.missing(), "is no time")
         return cells.values
-    if (numeric := is_number(cells)).all() or (dated := is_date(cells)).sum() < numeric.sum():
-        cells.refuse(~numeric, "is not a finite number", *advice)
-        return numbers(cells)
-    cells.refuse(~dated, "is not a date like 2024-01-31 17:30, with an optional offset like +01:00", *advice)
-    with suppress(pa.ArrowInvalid):  # plain ISO 8601, which Arrow reads many times faster
-        return pa.array(cells.values).cast(pa.timestamp("us")).to_pandas().set_axis(cells.values.index)
+    top = cells._replace(values=cells.values.head(100))
+    if not cells.is_text or top.values.empty or is_date(top).sum() < is_number(top).sum():
+        return numbers(cells, *advice)
+    if top.matches(r"\d{4}-\d\d-\d\d.*").all():
+        with suppress(pa.ArrowInvalid):  # strict ISO 8601, which Arrow reads many times faster
+            kind = pa.timestamp("us", "UTC" if top.matches(f"{_DATE}{_CLOCK}{_ZONE}").any() else None)
+            return pa.array(cells.values).cast(kind).to_pandas().set_axis(cells.values.index)
+    cells.refuse(~is_date(cells), "is not a date like 2024-01-31 17:30, with an optional offset like +01:00", *advice)
     zoned = cells.matches(f"{_DATE}{_CLOCK}{_ZONE}")
     cells.refuse(~zoned & zoned.any(), "has no time zone, but other times have one")
     clocks = cells._replace(values=replaced(cells.values, {f"^{_DATE}(?:T|,? +|$)": ""}))
