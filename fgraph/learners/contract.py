@@ -14,6 +14,7 @@ from fgraph.graphs.base import Graph, check_graph
 from fgraph.learners.flow import FlowHedge
 from fgraph.learners.learner import ContractError, Learner, as_learner
 from fgraph.learners.live import LivePlay
+from fgraph.learners.losses import Scale
 from fgraph.learners.order import OrderHedge
 from fgraph.learners.rules.base import BaseLearner
 from fgraph.learners.run import play
@@ -60,7 +61,7 @@ def check_learner(
         losses = rng.beta(0.3, 0.3, (len(graph), whole_number(count, "actions", 1)))
         try:
             try:
-                prepared = each.prepare(graph)
+                prepared = Scale.of((0, 1)).fit(each, graph)[1]
                 play(graph, losses.copy(), prepared)
             except ValueError as refusal:
                 if isinstance(refusal, ContractError):

@@ -38,6 +38,7 @@ class FlowHedge(BuiltOnBase):
     base: BaseLearner = field(default_factory=Hedge)
     tol: float = 1e-3
     cover: FlowCover | None = field(default=None, repr=False)
+    ranges: Floats | None = field(default=None, repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -51,24 +52,24 @@ class FlowHedge(BuiltOnBase):
             raise OptionError(f"{type(self).__name__} needs a transitive graph, and this one is not; use ", instead)
         if self.cover is not None:
             return self
-        cover = upper_bound(graph, tol=self.tol).cover
+        cover = upper_bound(graph, weights=self.solver_weights(graph), tol=self.tol).cover
         assert isinstance(cover, FlowCover)
         return replace(self, cover=cover)
 
     def plan(self, graph: Graph) -> "FlowPlan":
         cover = self.prepare(graph).cover
         assert cover is not None and isinstance(graph, TransitiveGraph)
-        return FlowPlan(graph, cover)
+        return FlowPlan(graph, cover, *self.relative_ranges(graph))
 
 
 class FlowPlan(Plan):
-    """`shares` is each arc's part of the flow into its head, and round t's weight is 1 / (f_t U)."""
+    """`shares` is each arc's part of the flow into its head, and round t's weight is c_t / (f_t U)."""
 
-    def __init__(self, graph: TransitiveGraph, cover: FlowCover) -> None:
-        coverage, self._flow = cover.coverage(graph), np.maximum(cover.flow, 1e-200)
-        self.network, self.value = graph.network, cover_value(coverage)
+    def __init__(self, graph: TransitiveGraph, cover: FlowCover, ranges: Floats, widest: float) -> None:
+        coverage, self._flow = np.maximum(cover.coverage(graph), 1e-200), np.maximum(cover.flow, 1e-200)
+        self.network, size = graph.network, cover_value(coverage, ranges)
         self.shares = self._flow / np.bincount(self.network.head, self._flow)[self.network.head]
-        self.weights = 1 / (coverage * self.value)
+        self.weights, self.value = ranges / (coverage * size), size * widest
 
     @cached_property
     def masses(self) -> Floats:

@@ -16,6 +16,7 @@ from fgraph.learners.rules.heat import Heat
 from fgraph.learners.rules.hedge import Hedge
 from fgraph.learners.stepping import SKIP, Stepper, Walk, gated
 from fgraph.learners.timeline import FrontState, Timeline, TimelineStepper, arrival_graph_for, given_front, new_ledger
+from fgraph.programs.result import ones_or
 from fgraph.solvers.kernel import Floats
 
 
@@ -56,24 +57,29 @@ class GuardedHedge(FlowHedge):
 
     def prepare(self, graph: Graph) -> Self:
         prepared = super().prepare(arrival_graph_for(graph, self))
-        front = self.front.prepare(graph)
+        front = (self.ranges is not None and self.front.for_ranges(self.ranges)) or self.front
+        front = front.prepare(graph)
         return prepared if front is self.front else replace(prepared, front=front)
 
     def rule(self, actions: int) -> BaseLearner:
         return Heat() if self.heat and actions == 2 and type(self.base) is Hedge else self.base
 
     def _threshold(self, graph: Graph, actions: int) -> float:
-        return super().guarantee(graph, actions) if self.threshold is None else float(self.threshold)
+        if self.threshold is None:
+            return super().guarantee(graph, actions)
+        return float(self.threshold * self.relative_ranges(graph)[1])
 
     def guarantee(self, graph: Graph, actions: int) -> float:
-        backlog = arrival_graph_for(graph, self).backlog
+        graph, ranges = arrival_graph_for(graph, self), ones_or(self.ranges, graph)
+        started, arrived = (np.bincount(nodes, ranges, graph.network.nodes) for nodes in (graph.starts, graph.ends))
+        backlog = float(np.cumsum(started - arrived).max())
         return self._threshold(graph, actions) + backlog + super().guarantee(graph, actions) if actions > 1 else 0.0
 
     def watch(self, graph: Graph, actions: int) -> tuple[Timeline, FrontState, Floats]:
         """The timeline, the front's state and the guard's ledger, before any round."""
         front = self.front.start(actions) if isinstance(self.front, Front) else given_front(actions)
         ledger = new_ledger(actions, self._threshold(graph, actions), self.scale_free)
-        return Timeline.of(arrival_graph_for(graph, self)), front, ledger
+        return Timeline.of(arrival_graph_for(graph, self), self.ranges), front, ledger
 
     def stepper(self, graph: Graph, actions: int) -> Stepper:
         return _GuardedStepper(self, arrival_graph_for(graph, self), actions)
@@ -88,8 +94,12 @@ class GuardedHedge(FlowHedge):
             plan.replay(rule, schedule.places, losses, plays, int(plan.network.tail[switch]))
         return Played(plays, self._covered(self.guarantee(graph, actions), losses), switch)
 
+    def front_factors(self, graph: Graph) -> Floats:
+        """A front that does not know the ranges takes each round's losses as a part of the widest."""
+        return self.relative_ranges(graph)[0] if self.front.ranges is None else np.ones(len(graph))
+
     def _given_plays(self, graph: Graph, losses: Floats) -> Floats:
-        plays = self.front.replay(graph, losses)[0]
+        plays = self.front.replay(graph, losses * self.front_factors(graph)[:, None])[0]
         return checked_plays(self.front, plays, losses.shape).copy()
 
 
@@ -99,7 +109,7 @@ class _GuardedStepper(TimelineStepper):
         self._learner, self._graph, self._actions = learner, graph, actions
         self._fallback: Walk | None = None
         self._given = None if isinstance(learner.front, Front) else gated(graph, learner.front.stepper(graph, actions))
-        self.is_trusted = self._given is None
+        self.is_trusted, self._factors = self._given is None, learner.front_factors(graph)
 
     def _is_late(self, t: int) -> bool:
         return self._graph.starts[t] >= self._graph.starts[self.switch]
@@ -115,7 +125,7 @@ class _GuardedStepper(TimelineStepper):
         if self._fallback is not None and self._is_late(t):
             self._fallback.observe(t, loss)
         elif self._given is not None:
-            self._given.observe(t, loss)
+            self._given.observe(t, self._factors[t] * loss)
         TimelineStepper.observe(self, t, loss)
         if self._fallback is None and self.switch is not None:
             self._fall_back()

@@ -12,6 +12,7 @@ from fgraph.learners.rules.heat import Heat
 from fgraph.programs.basis import Basis, order_basis
 from fgraph.programs.covers import FlowCover, OrderCover
 from fgraph.programs.upper import OrderBound
+from fgraph.solvers.kernel import Floats
 
 
 def learner_on(solved: OrderBound | Basis, base: BaseLearner) -> FlowHedge | OrderHedge:
@@ -19,11 +20,12 @@ def learner_on(solved: OrderBound | Basis, base: BaseLearner) -> FlowHedge | Ord
     if not isinstance(solved, OrderBound | Basis):
         raise TypeError(f"expected the result of upper_bound or order_basis, not {type(solved).__name__}")
     if isinstance(solved, Basis):
-        return OrderHedge(base, basis=solved)
+        return OrderHedge(base, basis=solved, ranges=solved.ranges)
     if isinstance(solved.cover, FlowCover):
-        return FlowHedge(base, cover=solved.cover)
+        return FlowHedge(base, cover=solved.cover, ranges=solved.weights)
     is_listed = isinstance(solved.cover, OrderCover) and solved.cover.shares.all()
-    return OrderHedge(base, basis=Basis(solved.graph, solved.cover) if is_listed else order_basis(solved.graph))
+    basis = Basis(solved.graph, solved.cover) if is_listed else order_basis(solved.graph, weights=solved.weights)
+    return OrderHedge(base, basis=basis, ranges=solved.weights)
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class HeatLearner(BuiltOnBase):
 
     tol: float = 1e-3
     engine: FlowHedge | OrderHedge | None = field(default=None, repr=False)
+    ranges: Floats | None = field(default=None, repr=False, compare=False, kw_only=True)
 
     base = Heat()
 
@@ -51,11 +54,12 @@ class HeatLearner(BuiltOnBase):
     @staticmethod
     def on(solved: OrderBound | Basis) -> "HeatLearner":
         """The learner on the cover of `upper_bound` or `order_basis`, with no further solve."""
-        return HeatLearner(engine=learner_on(solved, Heat()))
+        engine = learner_on(solved, Heat())
+        return HeatLearner(engine=engine, ranges=engine.ranges)
 
     def prepare(self, graph: Graph) -> "HeatLearner":
         engine = self.engine or (FlowHedge if graph.is_transitive else OrderHedge)(self.base, self.tol)
-        prepared = engine.prepare(graph)
+        prepared = (engine if engine.ranges is self.ranges else replace(engine, ranges=self.ranges)).prepare(graph)
         return self if prepared is self.engine else replace(self, engine=prepared)
 
     def plan(self, graph: Graph) -> Plan:

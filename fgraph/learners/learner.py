@@ -1,6 +1,7 @@
 """The interface of learners on a feedback graph."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from fgraph.inputs import label_of
 from fgraph.learners.rules.base import BaseLearner
 from fgraph.learners.rules.course import Course, Schedule
 from fgraph.learners.stepping import Stepper, Walk
+from fgraph.programs.result import ones_or
 from fgraph.solvers.kernel import Floats, vector_kernel
 from fgraph.solvers.softmax import widest_spread
 
@@ -30,6 +32,8 @@ class Learner(ABC):
     """An immutable description of how to play. Except for `prepare`, the methods need a prepared learner, and
     they take losses in [0, 1] unless the learner is `scale_free`."""
 
+    ranges: Floats | None = None  # the widths that `for_ranges` gave it
+
     @property
     def picks(self) -> int:
         """What each play sums to."""
@@ -39,6 +43,11 @@ class Learner(ABC):
     def scale_free(self) -> bool:
         """Whether it works without a loss range."""
         return False
+
+    def for_ranges(self, ranges: Floats) -> "Learner | None":
+        """The learner for losses that count `ranges[t]` times in round t. It is still given them in [0, 1], and its
+        guarantee includes the factors. With None, every round is taken to have the widest range."""
+        return None
 
     def prepare(self, graph: Graph) -> "Learner":
         """The learner with all that it must solve for this graph, for use in many runs."""
@@ -87,6 +96,21 @@ class BuiltOnBase(Learner):
 
     @abstractmethod
     def plan(self, graph: Graph) -> Plan: ...
+
+    def for_ranges(self, ranges: Floats) -> "Learner | None":
+        is_same = self.ranges is not None and np.array_equal(self.ranges, ranges)
+        return self if is_same else replace(self, ranges=ranges)  # type: ignore[type-var]
+
+    def relative_ranges(self, graph: Graph) -> tuple[Floats, float]:
+        """Each round's range as a part of the widest, and the widest."""
+        ranges = ones_or(self.ranges, graph)
+        if not (widest := float(ranges.max())):
+            return np.ones(len(graph)), 0.0
+        return ranges / widest, widest
+
+    def solver_weights(self, graph: Graph) -> Floats | None:
+        """A round of no range must play too, so it keeps a little of the cover."""
+        return None if self.ranges is None else np.maximum(self.relative_ranges(graph)[0], 1e-9)
 
     def rule(self, actions: int) -> BaseLearner:
         return self.base

@@ -51,7 +51,7 @@ class LiveHedge(_Snapshots):
         self.actions, self.front = check_actions(actions), PooledHedge() if front is None else front
         if not isinstance(self.front, Front):
             raise TypeError(f"front must be PooledHedge() or LeaderHedge(), not {front!r}")
-        self._scale, self._count = Scale.of(loss_range, self.front), action_count(self.actions)
+        self._scale, self._count = Scale.of(loss_range), action_count(self.actions)
         learn, self._state, recorded = self.front.start(self._count)
         self._arrive, self._ledger = arrival(learn), new_ledger(self._count)
         self._play, self._record = self._state[: self._count], self._state[:recorded]
@@ -148,9 +148,8 @@ class LivePlay(_Snapshots):
         self.graph, self.actions = check_graph(graph), check_actions(actions)
         learner = chosen_learner(graph, learner, loss_range, action_count(self.actions))
         self._rounds, self._count = len(turns(graph)), action_count(self.actions)
-        self._scale, self.learner = Scale.of(loss_range, learner), learner.prepare(graph)
+        self._scale, self.learner = Scale.of(loss_range, graph).fit(learner, graph)
         self._gate, self._picks = gated(graph, self.learner.stepper(graph, self._count)), self.learner.picks
-        self._is_unit = self._scale.loss_range in (None, (0, 1))
         self._pending: dict[int, None] = {}
         self._losses: dict[int, Floats] = {}
 
@@ -172,8 +171,8 @@ class LivePlay(_Snapshots):
         t = int(t) if type(t) in WHOLE and 0 <= t < self._rounds else self.graph.check_round(t)
         if t not in self._pending:
             raise ValueError(f"round {t} is not pending: it was never predicted, or already observed")
-        vector = self._scale.vector(loss, self.actions)
-        self._gate.observe(t, vector if self._is_unit else self._scale.unit(vector))
+        vector = self._scale.vector(loss, self.actions, t)
+        self._gate.observe(t, self._scale.scaled(vector, t))
         self._losses[t] = vector
         del self._pending[t]
 
@@ -185,7 +184,7 @@ class LivePlay(_Snapshots):
     def guarantee(self) -> float | None:
         """The bound on regret over the whole graph; None if the learner or the loss range gives none in advance."""
         unit = self.learner.guarantee(self.graph, action_count(self.actions))
-        return unit * self._scale.width if unit is not None and self._scale.declared else None
+        return unit * self._scale.unit if unit is not None and self._scale.declared else None
 
     def __repr__(self) -> str:
         return f"<LivePlay of {self.learner}, {len(self._losses)} observed and {len(self._pending)} pending rounds>"

@@ -2,78 +2,124 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fgraph._checks import real_number, whole_number
 from fgraph._errors import Option, OptionError
-from fgraph.inputs import Table, label_of, round_table, vector
+from fgraph.graphs.base import Graph
+from fgraph.inputs import Table, label_of, round_column, vector
 from fgraph.learners.learner import Learner
 from fgraph.solvers.kernel import Floats, kernel
-
-__all__ = ["round_table"]
 
 MAX_ACTIONS = 10_000_000
 LARGEST = 1e100  # sums and squares of such losses cannot overflow
 
 FLOAT = np.dtype(float)
 
-LossRange = tuple[float, float] | None
+LossRange = tuple[Any, Any] | None  # each end is a number, or on a graph a number for each round
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scale:
-    """The declared range of the losses, and the map from it to [0, 1]."""
+    """The declared range of the losses, and the map from it to [0, 1].
 
-    low: float
-    high: float
+    The ends are both numbers or both vectors. A learner gets (loss - low) / `divisor`, and states its guarantee in
+    units of `unit`.
+    """
+
+    low: Any
+    high: Any
     declared: bool
+    divisor: Any = 1.0
+    unit: float = 1.0
 
     @staticmethod
-    def of(loss_range: LossRange, learner: Learner) -> "Scale":
+    def of(loss_range: LossRange, graph: Graph | None = None) -> "Scale":
         if loss_range is None:
-            if not learner.scale_free:
-                advice = Option("loss_range"), ", or choose a ", Option("learner"), " that is built on AdaHedge"
-                raise OptionError(f"{learner} is tuned to a known range: give ", *advice)
             return Scale(-LARGEST, LARGEST, False)
         if not isinstance(loss_range, tuple | list | np.ndarray) or len(loss_range) != 2:
-            raise TypeError(f"loss_range must be (low, high) or None, not {loss_range!r}")
-        low, high = (real_number(end, "an end of loss_range", -LARGEST, LARGEST) for end in loss_range)
-        if not low < high:
-            raise ValueError(f"loss_range must be (low, high) with low < high, not {loss_range!r}")
-        return Scale(low, high, True)
+            raise TypeError(f"loss_range must be (low, high) or None, not {loss_range!r:.80}")
+        low, high = (_end(end, graph) for end in loss_range)
+        if np.ndim(low) or np.ndim(high):
+            low, high = (np.array(end) for end in np.broadcast_arrays(low, high))
+            if (low > high).any():
+                t = int(np.argmax(low > high))
+                raise ValueError(f"loss_range must have low <= high, but round {t} has ({low[t]:g}, {high[t]:g})")
+        if not (widest := float(np.max(high - low))) > 0:
+            raise ValueError(f"loss_range must be (low, high) with low < high, not {loss_range!r:.80}")
+        return Scale(low, high, True, widest, widest)
+
+    def fit(self, learner: Learner, graph: Graph) -> tuple["Scale", Learner]:
+        """The scale that suits this learner, and the learner prepared for it."""
+        if not self.declared and not learner.scale_free:
+            advice = Option("loss_range"), ", or choose a ", Option("learner"), " that is built on AdaHedge"
+            raise OptionError(f"{learner} is tuned to a known range: give ", *advice)
+        if self.varies and (ranged := learner.for_ranges(widths := self.high - self.low)) is not None:
+            return replace(self, divisor=np.where(widths > 0, widths, 1.0), unit=1.0), ranged.prepare(graph)
+        if learner.ranges is not None:
+            learner = learner.for_ranges(np.ones(len(graph))) or learner
+        return self, learner.prepare(graph)
+
+    @cached_property
+    def varies(self) -> bool:
+        return bool(np.ndim(self.low))
+
+    @cached_property
+    def is_identity(self) -> bool:
+        return not self.varies and self.loss_range in (None, (0, 1))
 
     @property
     def loss_range(self) -> LossRange:
         return (self.low, self.high) if self.declared else None
 
-    @property
-    def width(self) -> float:
-        return self.high - self.low if self.declared else 1.0
-
-    def unit(self, losses: Floats) -> Floats:
-        return losses if self.loss_range in (None, (0, 1)) else (losses - self.low) / self.width
+    def scaled(self, losses: Floats, rounds: int | tuple[slice, None] = np.s_[:, None]) -> Floats:
+        """A table, or one round's losses, as the learner takes them."""
+        if self.is_identity:
+            return losses
+        low, divisor = (each[rounds] if np.ndim(each) else each for each in (self.low, self.divisor))
+        return (losses - low) / divisor
 
     def check(self, table: Table) -> None:
-        if (cell := _first_outside(table.values.reshape(-1), self.low, self.high)) >= 0:
-            self._refuse(table.place(*divmod(cell, table.values.shape[1])), table.values.flat[cell])
+        values = table.values
+        if self.varies:
+            inside = (values >= self.low[:, None]) & (values <= self.high[:, None])
+            cell = -1 if inside.all() else int(inside.argmin())
+        else:
+            cell = _first_outside(values.reshape(-1), self.low, self.high)
+        if cell >= 0:
+            t, action = divmod(cell, values.shape[1])
+            self._refuse(t, table.place(t, action), values[t, action])
 
-    def vector(self, loss: Any, actions: int | Sequence[Hashable]) -> Floats:
+    def vector(self, loss: Any, actions: int | Sequence[Hashable], t: int = 0) -> Floats:
         """One round's checked losses, as a new array. A mapping or Series is matched to named actions by key."""
         is_plain = type(loss) is np.ndarray and loss.dtype is FLOAT and loss.shape == (action_count(actions),)
         values = (loss if is_plain else vector(loss, "the loss", actions)).copy()
-        if (action := _first_outside.compiled(values, self.low, self.high)) >= 0:  # type: ignore[attr-defined]
-            self._refuse(f"action {label_of(None if isinstance(actions, int) else actions, action)}", values[action])
+        low, high = (self.low[t], self.high[t]) if self.varies else (self.low, self.high)
+        if (action := _first_outside.compiled(values, low, high)) >= 0:  # type: ignore[attr-defined]
+            name = label_of(None if isinstance(actions, int) else actions, action)
+            self._refuse(t, f"action {name}", values[action])
         return values
 
-    def _refuse(self, place: str, value: float) -> None:
+    def _refuse(self, t: int, place: str, value: float) -> None:
         if not math.isfinite(value):
             raise ValueError(f"the loss at {place} is {'NaN' if math.isnan(value) else value}; losses must be finite")
+        low, high = (self.low[t], self.high[t]) if self.varies else (self.low, self.high)
         advice = "; give the true ", Option("loss_range"), ", or ", Option("loss_range", "None"), " if it is unknown"
-        fault = f"the loss at {place} is {value:g}, outside the range [{self.low:g}, {self.high:g}]"
+        fault = f"the loss at {place} is {value:g}, outside the range [{low:g}, {high:g}]"
         raise OptionError(fault, *(advice if self.declared else ()))
+
+
+def _end(end: Any, graph: Graph | None) -> float | Floats:
+    if not np.ndim(end) or not isinstance(graph, Graph):
+        return real_number(end, "an end of loss_range", -LARGEST, LARGEST)
+    ends = round_column(graph, end, "an end of loss_range")
+    if (wrong := ~(np.abs(ends) <= LARGEST)).any():
+        raise ValueError(f"an end of loss_range is {ends[wrong][0]} in round {wrong.argmax()}; it must be within 1e100")
+    return ends
 
 
 def check_actions(actions: Any) -> int | tuple[Hashable, ...]:

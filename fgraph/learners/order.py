@@ -36,6 +36,7 @@ class OrderHedge(BuiltOnBase):
     base: BaseLearner = field(default_factory=Hedge)
     tol: float = 1e-3
     basis: Basis | None = field(default=None, repr=False)
+    ranges: Floats | None = field(default=None, repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -43,7 +44,7 @@ class OrderHedge(BuiltOnBase):
 
     def prepare(self, graph: Graph) -> "OrderHedge":
         if self.basis is None:
-            return replace(self, basis=order_basis(graph, self.tol))
+            return replace(self, basis=order_basis(graph, self.tol, weights=self.solver_weights(graph)))
         if not self.basis.graph.same_edges(graph):
             raise ValueError("this learner's basis belongs to another graph")
         return self
@@ -51,7 +52,7 @@ class OrderHedge(BuiltOnBase):
     def plan(self, graph: Graph) -> "OrderPlan":
         basis = self.prepare(graph).basis
         assert basis is not None
-        return OrderPlan(basis)
+        return OrderPlan(basis, *self.relative_ranges(graph))
 
 
 @dataclass(frozen=True, init=False)
@@ -72,15 +73,25 @@ class RestartingHedge(OrderHedge):
         blocks = Lists.ranges(first, np.minimum(self.period, len(graph) - first))
         if not graph.are_orders(blocks):
             raise ValueError(f"with period={self.period}, some round does not see all earlier rounds of its block")
-        return OrderHedge(basis=Basis(graph, OrderCover(blocks, np.full(len(blocks), 1 / len(blocks)))))
+        cover = OrderCover(blocks, np.full(len(blocks), 1 / len(blocks)))
+        return OrderHedge(basis=Basis(graph, cover), ranges=self.ranges)
+
+    def for_ranges(self, ranges: Floats) -> OrderHedge:
+        ranged = RestartingHedge(self.period)
+        object.__setattr__(ranged, "ranges", ranges)
+        return ranged
 
 
 class OrderPlan(Plan):
-    """A step for each entry of each order."""
+    """A step for each entry of each order. Order C has the part shares[C] / coverage[t] in round t's play, and weighs
+    its loss by gains[C] * pulls[t]."""
 
-    def __init__(self, basis: Basis) -> None:
-        self.basis, self.value = basis, basis.value
+    def __init__(self, basis: Basis, ranges: Floats, widest: float) -> None:
         self.orders, self.shares = basis.cover.orders.checked(len(basis.graph)), np.array(basis.cover.shares, float)
+        self.coverage, self.pulls = basis.coverage, ranges / basis.coverage
+        lengths = np.sqrt(self.orders.sums(self.pulls**2))
+        self.gains, self._norms = 1 / np.where(lengths > 0, lengths, 1), widest * self.shares * lengths
+        self.value = float(self._norms.sum())
 
     @cached_property
     def network(self) -> Network:
@@ -92,40 +103,40 @@ class OrderPlan(Plan):
 
     @cached_property
     def weights(self) -> Floats:
-        return np.repeat(self.shares / self.basis.norms, self.orders.sizes) / self.basis.coverage[self.orders.members]
+        return np.repeat(self.gains, self.orders.sizes) * self.pulls[self.orders.members]
 
     @cached_property
     def masses(self) -> Floats:
-        return np.repeat(self.basis.norms, self.orders.sizes)
+        return np.repeat(self._norms, self.orders.sizes)
 
     def replay(self, base: BaseLearner, places: Floats, losses: Floats, plays: Floats) -> None:
         predict, update, settings = base.steps(losses.shape[1])
-        entries = self.orders.members, self.orders.offsets, self.shares, self.basis.norms, self.basis.coverage, places
+        entries = self.orders.members, self.orders.offsets, self.shares, self.coverage, self.gains, self.pulls, places
         specialised(_along_orders, predict, update)(settings, *entries, base.start(losses.shape[1]), losses, plays)
 
     def walk(self, base: BaseLearner, actions: int, places: Floats) -> Walk:
         (predict, update, settings), start = base.steps(actions), np.array(base.start(actions), float)
-        steps, owners = Lists.grouping(self.orders.members, len(self.basis.graph)), self.orders.owners
+        steps, owners = Lists.grouping(self.orders.members, len(self.pulls)), self.orders.owners
         orders = np.zeros((3, len(self.orders) + 1), np.int32)
         orders[LEFT, :-1], orders[SLOT], orders[SPARE] = self.orders.sizes, -1, np.arange(len(self.orders) + 1)
-        parts = self.shares[owners] / self.basis.coverage[self.orders.members]
+        parts = self.shares[owners] / self.coverage[self.orders.members]
         factors = np.stack([each[steps.members] for each in (parts, self.weights, places) if len(each)])
         tables = settings, steps.offsets, owners[steps.members], factors, orders, start
         return Walk(specialised(_walking, predict, update), tables, start, actions)
 
 
 def _along_orders(predict: Callable[..., float], update: Callable[..., Any]) -> Callable[..., None]:
-    def replay(settings: Any, members: Ints, offsets: Ints, shares: Floats, norms: Floats, coverage: Floats,
-               places: Floats, start: Floats, losses: Floats, plays: Floats) -> None:  # fmt: skip
+    def replay(settings: Any, members: Ints, offsets: Ints, shares: Floats, coverage: Floats, gains: Floats,
+               pulls: Floats, places: Floats, start: Floats, losses: Floats, plays: Floats) -> None:  # fmt: skip
         play = np.empty(plays.shape[1])
         for order in range(len(shares)):
             state = start.copy()
             for step in range(offsets[order], offsets[order + 1]):
                 t, place = members[step], places[step] if len(places) else 0.0
-                part = shares[order] / coverage[t]
-                note = predict(settings, state, part / norms[order], place, play)
-                add_scaled(plays[t], part, play)
-                update(settings, state, part / norms[order], losses[t], play, note)
+                weight = gains[order] * pulls[t]
+                note = predict(settings, state, weight, place, play)
+                add_scaled(plays[t], shares[order] / coverage[t], play)
+                update(settings, state, weight, losses[t], play, note)
 
     return replay
 

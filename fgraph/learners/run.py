@@ -89,8 +89,9 @@ def play(graph: Graph, losses: ArrayLike, learner: Learner | None = None, *, los
     """Run a learner on `losses` (rounds x actions); each round uses only the losses that it sees.
 
     The default is `GuardedHedge` on arrival graphs. Elsewhere it is `HeatLearner` for two actions, and for more
-    `FlowHedge` on a transitive graph and `OrderHedge` on any other. A loss outside `loss_range` is an error. With
-    `loss_range=None` losses may be any numbers, and the default takes its tuning-free form.
+    `FlowHedge` on a transitive graph and `OrderHedge` on any other. A loss outside `loss_range` is an error; each end
+    is a number, or one for each round. With `loss_range=None` losses may be any numbers, and the default takes its
+    tuning-free form.
 
     >>> from fgraph import delayed
     >>> run = play(delayed(4, 1), [[0, 1]] * 4)
@@ -99,10 +100,11 @@ def play(graph: Graph, losses: ArrayLike, learner: Learner | None = None, *, los
     """
     table = round_table(check_graph(graph), losses, "losses")
     learner = chosen_learner(graph, learner, loss_range, table.values.shape[1])
-    scale = Scale.of(loss_range, learner)
+    scale = Scale.of(loss_range, graph)
     scale.check(table)
-    plays, guarantee, switched_at = learner.prepare(graph).replay(graph, scale.unit(table.values))
-    guarantee = None if guarantee is None else guarantee * scale.width
+    scale, prepared = scale.fit(learner, graph)
+    plays, guarantee, switched_at = prepared.replay(graph, scale.scaled(table.values))
+    guarantee = None if guarantee is None else guarantee * scale.unit
     return Run.of(graph, str(learner), Played(plays, guarantee, switched_at), table, learner.picks)
 
 
@@ -113,12 +115,6 @@ def chosen_learner(graph: Graph, learner: Learner | None, loss_range: LossRange,
         return HeatLearner()
     base = AdaHedge() if loss_range is None else Hedge()
     return {"arrival": GuardedHedge, "transitive": FlowHedge}.get(graph.kind, OrderHedge)(base)
-
-
-def regret_curve(graph: Graph, incurred: Floats, losses: Floats) -> tuple[Floats, Floats]:
-    """Each action's total loss, and the regret after each round against the best action so far."""
-    order = np.arange(len(graph)) if graph.playing_order is None else graph.playing_order
-    return losses.sum(axis=0), np.cumsum((incurred[:, None] - losses)[order], axis=0).max(axis=1)
 
 
 @kernel

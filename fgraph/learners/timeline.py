@@ -14,6 +14,7 @@ from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.learners.rules.base import specialised
 from fgraph.learners.stepping import Gate
+from fgraph.programs.result import ones_or
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.softmax import assign, least_of
@@ -60,7 +61,7 @@ class Timeline(NamedTuple):
         events = Lists.grouping(np.concatenate([graph.ends, graph.starts]), graph.network.nodes).members
         slots = np.empty(len(graph), np.int32)
         _assign_slots(events, np.arange(len(graph), dtype=np.int32), slots)
-        return Timeline(events, slots, np.zeros(0) if ranges is None else ranges)
+        return Timeline(events, slots, np.zeros(0) if ranges is None else ones_or(ranges, graph))
 
     def replay(self, front: FrontState, ledger: Floats, losses: Floats, plays: Floats) -> int | None:
         """Play until the guard trips, and return the round at which it did."""

@@ -12,6 +12,7 @@ from fgraph.graphs.base import Graph, check_graph
 from fgraph.inputs import MAX_CELLS
 from fgraph.learners.learner import ContractError, Learner, checked_plays
 from fgraph.learners.live import LivePlay
+from fgraph.learners.losses import Scale
 from fgraph.learners.run import chosen_learner
 from fgraph.programs.minimax import MAX_ROUNDS, binary_sequences
 from fgraph.solvers.kernel import Floats, Ints
@@ -114,7 +115,7 @@ def _require_same(learner: Learner, t: int, one: Floats, other: Floats) -> None:
 
 
 def _ready(graph: Graph, learner: Learner | None, actions: int) -> Learner:
-    return chosen_learner(graph, learner, (0, 1), actions).prepare(graph)
+    return Scale.of((0, 1)).fit(chosen_learner(graph, learner, (0, 1), actions), graph)[1]
 
 
 def _regret(plays: Floats, losses: Floats, picks: int) -> Floats:

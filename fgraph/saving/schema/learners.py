@@ -15,26 +15,26 @@ def _with_front(old: Fields) -> Fields:
     return kept | {"front": learners.PooledHedge(), "state": state, "ledger": ledger, "records": old["plays"]}
 
 
-POOLED_FRONT = adding(front=learners.PooledHedge(), heat=False)
+POOLED_FRONT = adding(front=learners.PooledHedge(), heat=False, ranges=None)
 RUN = "learner plays incurred totals curve guarantee switched_at rounds actions best"
 LIVE_HEDGE = "actions loss_range front state ledger pending records"
 LIVE_PLAY = "graph actions learner loss_range observed losses pending"
 KINDS = [
     Kind("hedge", learners.Hedge, was="Hedge"),
     Kind("adahedge", learners.AdaHedge, was="AdaHedge"),
-    Kind("order_hedge", learners.OrderHedge, "base tol basis", was="OrderHedge"),
+    Kind("order_hedge", learners.OrderHedge, "base tol basis ranges", was={"OrderHedge": adding(ranges=None)}),
     Kind("restarting_hedge", learners.RestartingHedge, "period", was="RestartingHedge"),
-    Kind("flow_hedge", learners.FlowHedge, "base tol cover", was="FlowHedge"),
+    Kind("flow_hedge", learners.FlowHedge, "base tol cover ranges", was={"FlowHedge": adding(ranges=None)}),
     Kind("pooled_hedge", learners.PooledHedge, was="PooledHedge"),
     Kind(
         "guarded_hedge",
         learners.GuardedHedge,
-        "base tol cover threshold front heat",
+        "base tol cover threshold front heat ranges",
         was={"GuardedHedge": POOLED_FRONT},
     ),
     Kind("leader_hedge", learners.LeaderHedge, "discount"),
     Kind("heat", learners.Heat),
-    Kind("heat_learner", learners.HeatLearner, "tol engine"),
+    Kind("heat_learner", learners.HeatLearner, "tol engine ranges"),
     Kind("visible_hedge", learners.VisibleHedge, "rate", was="VisibleHedge"),
     Kind("minimax_learner", learners.MinimaxLearner, "solution", was="MinimaxLearner"),
     Kind("run", Run, RUN, was={"Run": adding(best=None)}),
