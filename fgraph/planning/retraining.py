@@ -86,17 +86,18 @@ def plan_retraining(start: Any, end: Any, budget: int, *, allowed: Any = None, s
     ([3, 6], 27, True)
     """
     budget = whole_number(budget, "budget")
-    timeline = _Timeline.of(start, end, start if allowed is None else allowed, "allowed")
-    graph, inner = timeline.graph, len(timeline.rows)
+    allowed = start if allowed is None else allowed
+    timeline = _Timeline.of(start, end, allowed, "allowed")
+    graph, inner = timeline.graph, len(timeline.cut_rows)
     solves = min(MOST_SOLVES, ROUNDS_SOLVED // len(graph)) if solves is None else whole_number(solves, "solves")
-    always, even = upper_bound(graph), timeline.evenly_spaced(budget)
+    always, (even_rows, even_cuts) = upper_bound(graph), timeline.evenly_spaced(budget)
     if 0 < budget < inner:
-        cuts, floor = best_schedule(graph, budget, solves, even, always.lower)
+        cuts, floor = best_schedule(graph, budget, solves, even_cuts, always.lower)
     else:
         cuts, floor = Schedule(np.arange(1, min(budget, inner) + 1), always.lower if budget else len(graph))
-    planned = cut_at(graph, cuts)
-    value, evenly_spaced = (upper_bound(each).value for each in (planned, cut_at(graph, even)))
-    times = _entries_at(start if allowed is None else allowed, timeline.rows[cuts - 1])
+    planned, even = cut_at(graph, cuts), retrained(start, end, _entries_at(allowed, even_rows))
+    value, evenly_spaced = upper_bound(planned).value, upper_bound(even).value
+    times = _entries_at(allowed, timeline.cut_rows[cuts - 1])
     return Retraining(times, planned, value, min(float(floor), value), evenly_spaced, always.value)
 
 
@@ -104,11 +105,12 @@ def plan_retraining(start: Any, end: Any, budget: int, *, allowed: Any = None, s
 class _Timeline:
     """The graph from retraining at every given time. Times that bring no loss, or serve no round, get no node.
 
-    Node v > 0 is the time in row rows[v - 1]. The distinct times lie at `moments` on a clock on which the starts span
-    0..1, and `nodes` has the node at which the next round starts after each.
+    Node v > 0 is the time in row cut_rows[v - 1]. Of each distinct time there is its row, its moment on a clock on
+    which the starts span 0..1, and the node that does as much as it or more (0 if it does nothing).
     """
 
     graph: ArrivalGraph
+    cut_rows: Ints
     rows: Ints
     moments: Floats
     nodes: Ints
@@ -130,12 +132,13 @@ class _Timeline:
         order, first = np.argsort(begins), begins.min()
         moments = (np.maximum(distinct, first) - first).astype(float) / (float(begins.max() - first) or 1)
         nodes = np.append(graph.starts[order], 0)[np.searchsorted(begins[order], distinct)]
-        return _Timeline(graph, rows[latest[1:-1]], moments, nodes)
+        return _Timeline(graph, rows[latest[1:-1]], rows, moments, nodes)
 
-    def evenly_spaced(self, budget: int) -> Ints:
-        """The cuts for the first given time at or after each of `budget` that divide the log evenly."""
+    def evenly_spaced(self, budget: int) -> tuple[Ints, Ints]:
+        """The rows and the nodes of the first given time at or after each of `budget` that divide the log evenly."""
         passed = np.minimum(np.floor(self.moments * (budget + 1) + 1e-9), budget)
-        return np.setdiff1d(self.nodes[np.diff(passed, prepend=0) > 0], 0)
+        chosen = np.diff(passed, prepend=0) > 0
+        return self.rows[chosen], np.setdiff1d(self.nodes[chosen], 0)
 
 
 def _entries_at(column: Any, rows: Ints) -> list[Any]:

@@ -15,6 +15,7 @@ from fgraph.solvers.kernel import Floats, Ints
 GREY = "0.45"
 MAX_BINS = 400
 MAX_LABEL = 48
+MAX_WIDENING = 11  # points
 
 Entry = tuple[Artist, object]
 
@@ -50,6 +51,29 @@ def legend(ax: Axes, entries: Sequence[Entry]) -> None:
 def sample_line(**style: Any) -> Line2D:
     """A legend's key for a style that several lines share."""
     return Line2D([], [], **{"color": GREY, **style})
+
+
+def widen_hidden(ax: Axes, lines: Sequence[Line2D]) -> None:
+    """Widen each line that a later one covers for most of its length, so that it shows as that one's border."""
+    ax.autoscale_view()
+    to_axes = ax.transData + ax.transAxes.inverted()
+    paths = [to_axes.transform(np.asarray(line.get_xydata())) for line in lines]
+    paths = [path[np.isfinite(path).all(axis=1)] for path in paths]
+    depths = [0] * len(lines)
+    for under in reversed(range(len(lines))):
+        covers = [over for over in range(under + 1, len(lines)) if _coincide(paths[under], paths[over])]
+        depths[under] = max((depths[over] + 1 for over in covers), default=0)
+    growth = min(2.2, MAX_WIDENING / max([1, *depths]))
+    for line, depth in zip(lines, depths, strict=True):
+        line.set(linewidth=line.get_linewidth() + growth * depth, markersize=line.get_markersize() + growth * depth)
+
+
+def _coincide(under: Floats, over: Floats) -> bool:
+    if not (len(under) and len(over)):
+        return False
+    x = np.linspace(under[0, 0], under[-1, 0], 50)
+    apart = np.interp(x, under[:, 0], under[:, 1]) - np.interp(x, over[:, 0], over[:, 1], np.inf, np.inf)
+    return bool((abs(apart) < 0.006).mean() > 0.5)  # about a line's width, as a share of the height
 
 
 def count_ticks(axis: Axis, most: int = 5) -> None:
