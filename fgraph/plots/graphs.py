@@ -1,19 +1,21 @@
 """Pictures of who sees whom."""
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap
 from matplotlib.ticker import PercentFormatter
 
 from fgraph.graphs.base import Graph, check_graph
-from fgraph.graphs.transitive import ArrivalGraph
-from fgraph.graphs.window import WindowGraph
+from fgraph.graphs.general import GeneralGraph
 from fgraph.plots.canvas import GREY, axes, bin_edges, bin_means, count_ticks, plain
 from fgraph.programs.basis import Basis, order_basis
 from fgraph.solvers.kernel import Bools, Floats, Ints
 
 MIN_CELLS, MAX_CELLS = 40, 200  # along each side of a long graph's visibility matrix
 MAX_WALKED = 20_000_000
+MAX_SUMMED = 200_000_000  # rounds times cells
 SHOWN_ROUNDS, MAX_SHOWN_ROUNDS, MAX_ORDERS = 30, 200, 12
 
 
@@ -28,14 +30,21 @@ def visibility(graph: Graph, ax: Axes | None = None, *, rounds: range | None = N
     [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0], [1.0, 0.0, 0.0]]
     """
     shown = _shown(check_graph(graph), rounds, len(graph))
-    cells, viewers = MAX_CELLS, len(graph)
+    cells, viewers = int(np.clip(MAX_SUMMED // len(shown), MIN_CELLS, MAX_CELLS)), len(graph)
     if graph.kind == "transitive":  # its closure has to be walked, at a cost of O(T) for each viewer
         affordable = max(MAX_WALKED // len(graph), MIN_CELLS)
         cells, viewers = min(affordable, MAX_CELLS), max(affordable // MAX_CELLS, 1)
-    shares = _visible_shares(graph, shown.start + bin_edges(len(shown), cells), viewers)
+        shares = _listed_shares(graph, shown.start + bin_edges(len(shown), cells), viewers)
+    else:
+        part, edges = graph.labelled(None).induced(np.arange(shown.start, shown.stop)), bin_edges(len(shown), cells)
+        is_listed = isinstance(part, GeneralGraph) or part.edge_count <= MAX_WALKED
+        shares = _listed_shares(part, edges, viewers) if is_listed else _summed_shares(part, edges)
     ax, low, high = axes(ax, (4.8, 4.0)), shown.start - 0.5, shown.stop - 0.5
-    # The darkest shade is the fullest cell, or a narrow band in a long graph would fade to nothing.
-    image = ax.imshow(shares, "Blues", vmin=0, vmax=shares.max() or 1, extent=(low, high, high, low))
+    # Shades run from the first pair to the fullest cell, or narrow bands and global rounds would fade to nothing.
+    blues = colormaps["Blues"]
+    shades = ListedColormap(blues(np.linspace(0.35, 1, 128))).with_extremes(under=blues(0.0))
+    image = ax.imshow(shares, shades, vmin=1e-18, vmax=shares.max() or 1, extent=(low, high, high, low))
+    ax.spines[["left", "bottom"]].set_position(("outward", 3))
     if len(shown) > cells:
         label = "pairs visible" + " (sampled rows)" * (len(shown) > cells * viewers)
         ax.figure.colorbar(image, ax.inset_axes((1.04, 0, 0.04, 1)), format=PercentFormatter(1), label=label)
@@ -98,23 +107,29 @@ def _shown(graph: Graph, rounds: range | None, default: int) -> range:
 
 def _names(graph: Graph, shown: range) -> list[str]:
     """The rounds' own labels, if they have any and all of them fit."""
-    if graph.labels is None or isinstance(graph.labels, range) or len(shown) > SHOWN_ROUNDS:
+    if not graph.is_named or len(shown) > SHOWN_ROUNDS:
         return []
     return [plain(graph.labels[t]) for t in shown]
 
 
-def _visible_shares(graph: Graph, edges: Ints, most_viewers: int) -> Floats:
-    blocks, inside, local = list(map(range, edges[:-1], edges[1:])), slice(edges[0], edges[-1]), edges - edges[0]
-    shares = np.empty((len(blocks), len(blocks)))
-    for number, block in enumerate(blocks):
-        if isinstance(graph, ArrivalGraph | WindowGraph):
-            indicator = np.zeros(len(graph))
-            indicator[block.start : block.stop] = 1
-            shares[:, number] = bin_means(graph.visible_sum(indicator)[inside], local) / len(block)
-        else:
-            count = min(len(block), most_viewers)
-            viewers = block.start + (2 * np.arange(count) + 1) * len(block) // (2 * count)
-            shares[number] = bin_means(graph.matrix(viewers).sum(axis=0)[inside], local) / count
+def _listed_shares(graph: Graph, edges: Ints, most_viewers: int) -> Floats:
+    """A row of cells at a time, from what evenly spaced rounds of its block see."""
+    shares = np.empty((len(edges) - 1,) * 2)
+    for number, (first, size) in enumerate(zip(edges[:-1], np.diff(edges), strict=True)):
+        count = min(size, most_viewers)
+        seen = graph.visible_lists(first + (2 * np.arange(count) + 1) * size // (2 * count)).members
+        pairs = np.bincount(np.searchsorted(edges, seen, "right"), minlength=len(edges) + 1)[1:-1]
+        shares[number] = pairs / np.diff(edges) / count
+    return shares
+
+
+def _summed_shares(graph: Graph, edges: Ints) -> Floats:
+    """A column of cells at a time, without listing an edge."""
+    shares = np.empty((len(edges) - 1,) * 2)
+    for number, (first, size) in enumerate(zip(edges[:-1], np.diff(edges), strict=True)):
+        indicator = np.zeros(len(graph))
+        indicator[first : first + size] = 1
+        shares[:, number] = bin_means(graph.visible_sum(indicator), edges) / size
     return shares
 
 

@@ -8,16 +8,25 @@ from matplotlib.axes import Axes
 
 from fgraph.forecasts.backtesting import Backtest
 from fgraph.forecasts.combination import Combination
-from fgraph.ksets.pairs import PairReplay
 from fgraph.ksets.runs import Replay
 from fgraph.learners.run import Run
-from fgraph.plots.canvas import GREY, Entry, axes, bin_edges, bin_means, count_ticks, legend, outline, sample_line
+from fgraph.plots.canvas import (
+    GREY,
+    Entry,
+    axes,
+    bin_edges,
+    bin_means,
+    count_ticks,
+    legend,
+    outline,
+    sample_line,
+    widen_hidden,
+)
 from fgraph.solvers.kernel import Floats
 
 MAX_RUNS, MAX_ACTIONS = 10, 9
 
-Played = Run | Replay | PairReplay
-Cached = Replay | PairReplay
+Played = Run | Replay
 
 
 def regret(runs: Played | Backtest | Sequence[Played] | Mapping[Any, Played], ax: Axes | None = None) -> Axes:
@@ -29,10 +38,11 @@ def regret(runs: Played | Backtest | Sequence[Played] | Mapping[Any, Played], ax
     >>> regret(fg.play(fg.delayed(100, 4), [[0, 1]] * 100)).get_ylabel()
     'regret'
     """
-    named = _named(runs.runs if isinstance(runs, Backtest) else runs, (Run, Replay, PairReplay), "play or backtest")
+    named = _named(runs.runs if isinstance(runs, Backtest) else runs, (Run, Replay), "play or backtest")
+    curves = [run.curve if isinstance(run, Run) else run.regret_curve for _, run in named]
     ax, entries = axes(ax), list[Entry]()
-    for name, run in named:
-        curve = run.curve if isinstance(run, Run) else run.best_so_far - np.cumsum(run.expected_hits)
+    drawn = len(ax.lines)
+    for (name, run), curve in zip(named, curves, strict=True):
         line = _curve(ax, curve)
         entries.append((line, name))
         # Under a link, a replay's guarantee is in other units than its curve of hits.
@@ -41,6 +51,7 @@ def regret(runs: Played | Backtest | Sequence[Played] | Mapping[Any, Played], ax
     if any(line.get_linestyle() == "--" for line in ax.lines):
         entries.append((sample_line(linestyle="--", linewidth=1), "guarantee"))
     ax.set(xlabel="rounds played", ylabel="regret")
+    widen_hidden(ax, ax.lines[drawn:])
     legend(ax, entries)
     return ax
 
@@ -75,28 +86,32 @@ def weights(run: Run | Combination, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def hit_rates(replays: Cached | Sequence[Cached] | Mapping[Any, Cached], ax: Axes | None = None) -> Axes:
+def hit_rates(replays: Replay | Sequence[Replay] | Mapping[Any, Replay], ax: Axes | None = None) -> Axes:
     """Expected hits per round so far, for one `ksets` replay or a list or dict of them.
 
-    The dashed line is the best fixed set for the rounds so far.
+    The dashed line is the best fixed set for the rounds so far. A replay of set functions has none.
 
     >>> import fgraph as fg
     >>> hit_rates(fg.ksets.replay(list("abac") * 50, k=1, seed=0)).get_ylabel()
     'hit rate so far'
     """
-    named = _named(replays, (Replay, PairReplay), "ksets.replay")
+    named = _named(replays, (Replay,), "ksets.replay")
     ax, entries = axes(ax), list[Entry]()
+    drawn = len(ax.lines)
     shared = all(np.array_equal(run.best_so_far, named[0][1].best_so_far) for _, run in named)
     for name, run in named:
         played = np.arange(1, len(run.expected_hits) + 1)
         line = _curve(ax, np.cumsum(run.expected_hits) / played)
-        if not (shared and entries):
+        if run.best_so_far is not None and not (shared and entries):
             _curve(ax, run.best_so_far / played, color=GREY if shared else line.get_color(), linestyle="--")
         entries.append((line, name))
-    dense = any(isinstance(run, Replay) and run.dense for _, run in named)
+    dense = any(run.dense for _, run in named)
     ax.set(xlabel="rounds played", ylabel="mean reward so far" if dense else "hit rate so far")
     ax.set_ylim(bottom=0)
-    legend(ax, [*entries, (sample_line(linestyle="--"), "best fixed set")])
+    widen_hidden(ax, ax.lines[drawn:])
+    if any(run.best_so_far is not None for _, run in named):
+        entries.append((sample_line(linestyle="--"), "best fixed set"))
+    legend(ax, entries)
     return ax
 
 

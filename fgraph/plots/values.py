@@ -15,21 +15,25 @@ from fgraph.plots.canvas import (
     log_ticks,
     plain,
     sample_line,
+    widen_hidden,
 )
 from fgraph.programs.independent import IndependentSetBound
 from fgraph.programs.lower import LowerBound
 from fgraph.programs.result import Bound
 from fgraph.programs.upper import OrderBound
+from fgraph.solvers.kernel import Floats
 from fgraph.sweeps.columns import Columns, curves, gaps, parameters_in, programs_in
 
 MAX_ROWS, MAX_CURVES = 60, 10
-OPEN_GAP = 1e-3  # a wider bracket would be visible, so its value is marked
+OPEN_GAP = 1e-3  # a wider bracket would be visible, so it is drawn
+UPPER_ENDS = ("upper_bound", "minimax_regret")  # the programs that minimise; the others report their lower end
 # Values often coincide, so each marker shows through the others.
 STYLES = {
     "upper_bound": ("UB", "-", "o"),
     "dual_bound": ("dual", "-.", "+"),
     "lower_bound": ("LB", ":", "v"),
     "independent_set_bound": ("ILB", "--", "x"),
+    "orthogonal_bound": ("orthogonal", (0, (6, 2, 1, 2, 1, 2)), "*"),
     "minimax_regret": ("minimax regret", (0, (5, 1)), "s"),
     "open_lower_bound": ("open LB", (0, (1, 3)), "^"),
     "open_independent_set_bound": ("open ILB", (0, (3, 3)), "d"),
@@ -72,7 +76,7 @@ def bounds(table: pd.DataFrame, ax: Axes | None = None, *, x: str | None = None,
     """A table from `compare` as bars, or one from `sweep` as curves against the column `x`.
 
     `x` defaults to `rounds`, or else to the first parameter that varies, and `by` is as in `growth_exponents`.
-    Rows of one curve with the same x are averaged. A value whose gap is above 0.001 is hatched or ringed.
+    Rows of one curve with the same x are averaged. A value whose gap is above 0.001 shows its whole interval.
 
     >>> import fgraph as fg
     >>> bounds(fg.sweep(fg.delayed, {"rounds": [10, 100, 1000], "delay": 2})).get_xscale()
@@ -96,45 +100,58 @@ def _bars(table: pd.DataFrame, programs: list[str], ax: Axes | None) -> Axes:
     for number, program in enumerate(programs):
         places = np.arange(len(table)) - 0.4 + (number + 0.5) * thickness
         bars = ax.barh(places, table[program].fillna(0), thickness, color=f"C{number}", edgecolor="white")
-        ax.bar_label(bars, list(map(_figure, table[program], gaps(table, program))), padding=3, fontsize=8)
-        for bar, gap in zip(bars, gaps(table, program), strict=True):
-            bar.set_hatch("////" if gap > OPEN_GAP else "")
+        for bar, place, value, low, high in zip(bars, places, table[program], *_interval(table, program), strict=True):
+            end = value if np.isinf(high) else np.nan_to_num(high)
+            text = "failed" if np.isnan(value) else _figure(value)
+            if low < high:
+                bar.set_hatch("////")
+                ax.plot([low, end], [place] * 2, color="black", linewidth=1, marker="|", markersize=5)
+                text = f"{_figure(low)} to {_figure(high)}"
+            ax.annotate(text, (end, place), (4, 0), textcoords="offset points", va="center", fontsize=8)
         entries.append((sample_line(color=f"C{number}", linewidth=6), STYLES[program][0]))
     ax.set_yticks(range(len(table)), list(map(plain, table.index)))
     ax.set(xlabel="value", ylim=(len(table) - 0.5, -0.5))
-    ax.margins(x=0.15)
+    ax.margins(x=0.25 if ax.lines else 0.15)
     legend(ax, entries)
     return ax
 
 
-def _figure(value: float, gap: float) -> str:
-    if np.isnan(value):
-        return "failed"
-    return format(value, ",.0f" if value >= 1000 else ".4g") + f" (gap {gap:.1%})" * (gap > OPEN_GAP)
+def _interval(table: pd.DataFrame, program: str) -> tuple[Floats, Floats]:
+    """Both ends of each value's bracket. Where the gap is too narrow to see, both are the value."""
+    values, gap = table[program].to_numpy(float), gaps(table, program).to_numpy(float)
+    ratio = np.where(gap > OPEN_GAP, 1 - gap, 1)
+    if program in UPPER_ENDS:
+        return values * ratio, values
+    return values, np.divide(values, ratio, out=np.full(len(values), np.inf), where=ratio > 0)
+
+
+def _figure(value: float) -> str:
+    return format(value, ",.0f" if value >= 1000 else ".4g")
 
 
 def _lines(table: pd.DataFrame, programs: list[str], x: str, by: Columns, ax: Axes | None) -> Axes:
     groups = curves(table, x, by)
     if len(groups) > MAX_CURVES:
         raise ValueError(f"{len(groups)} curves are above the limit of {MAX_CURVES}; select rows, or pool them with by")
-    ax, entries, ringed = axes(ax), list[Entry](), False
+    ax, entries, lines, is_open = axes(ax), list[Entry](), [], False
     colors = {program: f"C{number}" if len(groups) == 1 else GREY for number, program in enumerate(programs)}
     for number, (key, rows) in enumerate(groups):
         for program in programs:
             color = colors[program] if len(groups) == 1 else f"C{number}"
-            means, loose = rows.groupby(x)[program].mean(), rows[gaps(rows, program) > OPEN_GAP]
-            ax.plot(means.index, means, color=color, markevery=max(len(means) // 20, 1), **_style(program))
-            if len(loose):
-                ringed = True
-                ax.scatter(loose[x], loose[program], 160, facecolors="none", edgecolors="black")
+            means = rows.groupby(x)[program].mean()
+            lines += ax.plot(means.index, means, color=color, markevery=max(len(means) // 20, 1), **_style(program))
+            low, high = (pd.Series(end).groupby(rows[x].to_numpy()).mean() for end in _interval(rows, program))
+            if (loose := (low < high) & (high < np.inf)).any():
+                is_open = True
+                ax.vlines(low.index[loose], low[loose], high[loose], color, linewidth=7, alpha=0.3)
         if len(groups) > 1:
             differing = [name for name in key if len({repr(other[name]) for other, _ in groups}) > 1]
             label = ", ".join(f"{name}={key[name]}" if name != "family" else str(key[name]) for name in differing)
             entries.append((sample_line(color=f"C{number}", linewidth=6), label))
     entries += [(sample_line(color=colors[each], **_style(each)), STYLES[each][0]) for each in programs]
-    if ringed:
-        ring = sample_line(color="black", linestyle="", marker="o", markersize=11, fillstyle="none")
-        entries.append((ring, "not converged"))
+    if is_open:
+        bar = sample_line(linestyle="", marker="|", markersize=11, markeredgewidth=7, alpha=0.4)
+        entries.append((bar, "interval, not converged"))
     if 0 < 10 * table[x].min() <= table[x].max() and (table[programs] > 0).any(axis=None):
         ax.set(xscale="log", yscale="log")
         log_ticks(ax.xaxis)
@@ -142,6 +159,7 @@ def _lines(table: pd.DataFrame, programs: list[str], x: str, by: Columns, ax: Ax
     elif pd.api.types.is_integer_dtype(table[x]):
         count_ticks(ax.xaxis, 8)
     ax.set(xlabel=plain(x), ylabel="value")
+    widen_hidden(ax, lines)
     legend(ax, entries)
     return ax
 

@@ -1,6 +1,7 @@
 import io
 
 import matplotlib.pyplot as plt
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,10 +62,17 @@ def test_every_plot_draws_on_the_axes_given_or_on_new_ones(graph):
         fg.window(600, 7, 2),
         fg.random_partial_order(600, 0.1, seed=0, reach=20),
         fg.random_dag(600, 0.1, seed=0),
+        fg.bounded_recall(600, 40, delay=9),
+        fg.longformer(600, 20, [0, 100]),
+        fg.longformer(600, 20, [0, 100], causal=True),
+        fg.agents(nx.cycle_graph(6), 100, 4),
     ],
-    ids=repr,
+    ids=lambda graph: type(graph).__name__,
 )
-def test_visibility_is_the_matrix_or_its_block_means(graph, ax):
+@pytest.mark.parametrize("summed", [False, True])
+def test_visibility_is_the_matrix_or_its_block_means(graph, summed, ax, monkeypatch):
+    if summed and graph.kind != "transitive":
+        monkeypatch.setattr(plots.graphs, "MAX_WALKED", 0)
     matrix = graph.matrix().toarray()
     assert np.allclose(plots.visibility(graph, ax).images[0].get_array(), matrix.reshape(200, 3, 200, 3).mean((1, 3)))
     assert np.array_equal(
@@ -107,6 +115,26 @@ def test_bars_mark_failures_and_open_gaps(ax):
     bar = plots.bounds(table, ax).patches[0]
     assert (bar.get_width(), bar.get_hatch()) == (table.upper_bound["dag"], "////")
     assert ">failed<" in rendered(ax)
+
+
+def test_an_unconverged_value_shows_both_its_ends(ax):
+    columns = {"upper_bound": [8, 10], "upper_bound_gap": [0, 0.2], "lower_bound": [3, 4], "lower_bound_gap": [0.5, 0]}
+    table = pd.DataFrame({"family": "f", "rounds": [5, 6], **columns})
+    whiskers = plots.bounds(table[list(columns)], ax).lines
+    assert [list(line.get_xdata()) for line in whiskers] == [[8, 10], [3, 6]]
+    assert ">3 to 6<" in rendered(ax)
+    bars = [each.get_segments()[0].tolist() for each in plots.bounds(table).collections]
+    assert bars == [[[6, 8], [6, 10]], [[5, 3], [5, 6]]]
+
+
+def test_a_curve_under_another_is_wider_than_it():
+    same, other = fg.play(GRAPH, LOSSES), fg.play(GRAPH, LOSSES[::-1] ** 4)
+    first, _, second, _, third, _ = (line.get_linewidth() for line in plots.regret([same, same, other]).lines)
+    assert first > second == third
+    upper, dual = plots.bounds(
+        fg.sweep(fg.delayed, {"rounds": [5, 500], "delay": 1}, ["upper_bound", "dual_bound"])
+    ).lines
+    assert upper.get_linewidth() > dual.get_linewidth()
 
 
 def test_a_sweep_is_drawn_against_the_parameter_that_varies(ax):

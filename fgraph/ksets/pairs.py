@@ -1,1 +1,0 @@
-from fgraph.ksets.runs import Replay as PairReplay  # noqa: F401
