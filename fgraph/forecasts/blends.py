@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fgraph._checks import one_of
-from fgraph.forecasts.losses import SQUARED, Target, slope_at
+from fgraph.forecasts.losses import PINBALL, SQUARED, Target, slope_at
 from fgraph.solvers.kernel import Floats, Ints, kernel, vector_kernel
 
 FIT, RELATIVE_FIT, MEAN, MEDIAN, INVERSE_LOSS, MLPOL, BOA, FIXED_SHARE = range(8)
 SMOOTHING = 0.3
+DEFAULT = "blend"
 
 
 class Blend(NamedTuple):
@@ -28,7 +29,7 @@ class Blend(NamedTuple):
 
 # Fits come first, since blend i owns Gram matrix i. Saved states depend on these lists: a change needs a new name.
 METHODS = {
-    "blend": (
+    DEFAULT: (
         Blend(FIT, 0.8, 2),
         Blend(RELATIVE_FIT, 1, 10),
         Blend(MEAN),
@@ -88,14 +89,14 @@ def weigh_inverse_loss(state: Floats, power: float, present: Ints, weights: Floa
 @kernel
 def learn_inverse_loss(state: Floats, keep: float, present: Ints, losses: Floats) -> None:
     mean = floor = 0.0
-    for k in present:
-        mean, floor = mean + losses[k], min(floor, losses[k])  # a custom loss may be negative
+    for loss in losses:
+        mean, floor = mean + loss, min(floor, loss)  # a custom loss may be negative
     mean /= len(present)
     for row in range(len(state)):
         state[row, 0] = _faded(state[row, 0], keep)
     state[0, 0] += mean - floor
-    for k in present:
-        state[1 + k, 0] += losses[k] - mean
+    for i in range(len(present)):
+        state[1 + present[i], 0] += losses[i] - mean
 
 
 @kernel
@@ -134,8 +135,10 @@ def weigh_boa(state: Floats, present: Ints, values: Floats, weights: Floats) -> 
 def learn_boa(state: Floats, present: Ints, values: Floats, target: Target, weights: Floats) -> None:
     forecast = weigh_boa(state, present, values, weights)
     slope, complexity = slope_at(target, forecast), np.log(len(present))
+    # A quantile's steep side is rarely met, and must bound the rate before it is.
+    steepest = max(target.level, 1 - target.level) if target.code == PINBALL else abs(slope)
     for value in values:
-        state[0, 0] = max(state[0, 0], 2 * abs(slope * (forecast - value)))
+        state[0, 0] = max(state[0, 0], 2 * steepest * abs(forecast - value))
     for i in range(len(present)):
         k, regret = present[i], slope * (forecast - values[i])
         state[1 + k, 1] += regret * regret

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from fgraph.learners.pooled import trips
+from fgraph.learners.timeline import trips
 from fgraph.solvers.kernel import Floats, Ints, kernel
 
 ARRIVED, G_SQUARED, BACKLOG, FALLBACKS = (0, 0), (0, 1), (1, 0), (1, 1)

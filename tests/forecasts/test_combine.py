@@ -154,6 +154,14 @@ def test_a_mistyped_outcome_or_forecast_does_not_ruin_later_forecasts(loss, fact
         )
 
 
+def test_a_wild_forecast_is_reined_in_but_a_lone_good_expert_is_not():
+    forecasts = np.random.default_rng(5).normal([0] + [50] * 7, 1, (300, 8))
+    forecasts[250, 3] = 1e9
+    result = fg.combine(forecasts, np.zeros(300), fg.delayed(300, 1), "absolute")
+    assert abs(result.predictions[200:]).max() < 5
+    assert (result.weights * forecasts).sum(axis=1).tolist() == pytest.approx(result.predictions, abs=1e-6)
+
+
 def test_a_real_change_of_scale_is_accepted():
     noise = np.where(np.arange(400)[:, None] < 200, [0.1, 1], [1e4, 1e3])
     result = fg.combine(np.random.default_rng(3).normal(0, noise), np.zeros(400), fg.delayed(400, 0))

@@ -36,7 +36,7 @@ def stubborn(monkeypatch):
 @pytest.mark.parametrize(("method", "loss"), [("blend", "squared"), ("blend", kinked), ("fixed-share", "absolute")])
 def test_no_hidden_outcome_changes_a_forecast(name, method, loss):
     graph, rng = GRAPHS[name], np.random.default_rng(1)
-    forecasts = np.where(rng.random((ROUNDS, 4)) < 0.2, np.nan, rng.normal(size=(ROUNDS, 4)))
+    forecasts = np.where(rng.random((ROUNDS, 7)) < 0.2, np.nan, rng.normal(size=(ROUNDS, 7)) ** 5)
     outcomes = rng.normal(size=ROUNDS)
     plain = fg.combine(forecasts, outcomes, graph, loss, method=method).predictions
     for t in range(1, ROUNDS, 4):
