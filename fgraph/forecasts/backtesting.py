@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.inputs import round_table
+from fgraph.learners import GuardedHedge, PooledHedge
 from fgraph.learners.direct import VisibleHedge
 from fgraph.learners.flow import FlowHedge
 from fgraph.learners.learner import Learner, Played, check_learner
 from fgraph.learners.losses import LossRange
 from fgraph.learners.order import OrderHedge
-from fgraph.learners.pooled import GuardedHedge, PooledHedge
 from fgraph.learners.rules.hedge import AdaHedge, Hedge
 from fgraph.learners.run import Run, play
 

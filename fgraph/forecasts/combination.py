@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from fgraph._errors import Option, OptionError
 from fgraph.forecasts.baselines import RIVALS, Compared, regret_of, rival_losses, row_means
-from fgraph.forecasts.blends import method_name
+from fgraph.forecasts.blends import DEFAULT, method_name
 from fgraph.forecasts.live import WINDOW, LiveCombiner
 from fgraph.forecasts.losses import LOSSES, Loss, LossFunction, check_values  # noqa: F401
 from fgraph.forecasts.routing import route, timeline
@@ -17,9 +17,9 @@ from fgraph.forecasts.step import Ledger
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.inputs import Table, label_of, round_column, round_table
+from fgraph.learners import PooledHedge
 from fgraph.learners.learner import Learner, Played
 from fgraph.learners.losses import LossRange, Scale
-from fgraph.learners.pooled import PooledHedge
 from fgraph.learners.run import Run, play
 from fgraph.solvers.kernel import Floats
 
@@ -135,7 +135,7 @@ def combine(
     """
     if isinstance(learner, str) or not (learner is None or method is None):
         raise OptionError("give either ", Option("method"), ", which is a name, or a ", Option("learner"))
-    method = method_name("blend" if method is None else method) if learner is None else None
+    method = method_name(DEFAULT if method is None else method) if learner is None else None
     score, table = Loss(loss, quantile), round_table(check_graph(graph), forecasts, "forecasts")
     truth = round_column(graph, outcomes, "outcomes", beside=forecasts)
     history = History(graph, table.values.copy(), truth.copy(), score, method)

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 STATSFORECAST = ("unique_id", "ds", "cutoff")
 HUB = ("output_type", "output_type_id", "value")
-HUB_EXPERT, HUB_TARGET, HUB_HORIZON = ("model_id", "model"), ("target_end_date", "target_date"), ("horizon",)
+HUB_EXPERT, HUB_TIME, HUB_HORIZON = ("model_id", "model"), ("target_end_date", "target_date"), ("horizon",)
 HUB_MADE = ("reference_date", "origin_date", "forecast_date")
 HUB_OUTCOME = ("outcome", "observation", "observed", "oracle_value")
 HUB_LOSSES = {"quantile": "pinball", "median": "absolute", "mean": "squared"}
-STANDARD_NAMES = (*STATSFORECAST, "y", *HUB, "model_id", *HUB_TARGET, *HUB_HORIZON, *HUB_MADE, *HUB_OUTCOME, "date")
+STANDARD_NAMES = (*STATSFORECAST, "y", *HUB, "model_id", *HUB_TIME, *HUB_HORIZON, *HUB_MADE, *HUB_OUTCOME, "date")
 HORIZON = "horizon"
 
 
@@ -26,7 +26,7 @@ HORIZON = "horizon"
 class Layout:
     """The parts that a table's columns play. docs/forecasts.md explains each; `completed` fills in a standard's."""
 
-    target: Hashable = None
+    time: Hashable = None
     made: Hashable = None
     series: Any = ()
     horizon: Hashable = None
@@ -53,7 +53,7 @@ class Layout:
     @property
     def keys(self) -> list[Hashable]:
         """The columns that together name a round."""
-        roles = self.made, self.horizon, self.target, self.level
+        roles = self.made, self.horizon, self.time, self.level
         return [*self.series, *(name for name in roles if name is not None)]
 
     def frame(self, data: Any, name: str) -> "pd.DataFrame":
@@ -82,7 +82,7 @@ class Layout:
             # The cutoff is the last time in the training data, so its outcome is known.
             standard = {
                 "series": ("unique_id",),
-                "target": "ds",
+                "time": "ds",
                 "made": "cutoff",
                 "outcome": "y",
                 "ties_visible": True,
@@ -95,13 +95,13 @@ class Layout:
 
     def _hub(self, table: "pd.DataFrame", outcomes: "pd.DataFrame | None") -> dict[str, Any]:
         """In a hub's table, every column that has no other part tells series apart."""
-        found = {"expert": HUB_EXPERT, "made": HUB_MADE, "target": HUB_TARGET, "horizon": HUB_HORIZON}
+        found = {"expert": HUB_EXPERT, "made": HUB_MADE, "time": HUB_TIME, "horizon": HUB_HORIZON}
         roles: dict[str, Any] = {role: getattr(self, role) or _first(names, table) for role, names in found.items()}
         if outcomes is None:
             roles["outcome"] = self.outcome or _first(HUB_OUTCOME, table)
         else:
             roles["outcome"] = _first((*HUB_OUTCOME, "value"), outcomes)
-            roles["outcome_time"] = _first((roles["target"], "date"), outcomes)
+            roles["outcome_time"] = _first((roles["time"], "date"), outcomes)
         if roles["made"] is None:
             raise OptionError("give ", Option("made"), f", the column of when each forecast was made; {listing(table)}")
         kind = self.output_type or _first(HUB_LOSSES, set(table["output_type"].unique()))
@@ -112,7 +112,7 @@ class Layout:
         return roles | {"value": "value", "series": series, "output_type": kind, "level": level}
 
     def _check(self, table: "pd.DataFrame") -> None:
-        meanings = {"target": "the time that each row forecasts", "outcome": "what happened"}
+        meanings = {"time": "the time that each row forecasts", "outcome": "what happened"}
         if self.expert is not None or self.value is not None:
             meanings |= {"expert": "the experts' names", "value": "their forecasts"}
         if self.horizon is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from fgraph._checks import whole_number
 from fgraph.forecasts import guard
 from fgraph.forecasts.baselines import RIVALS, comparison, row_means, row_medians
-from fgraph.forecasts.blends import METHODS, method_name
+from fgraph.forecasts.blends import DEFAULT, METHODS, method_name
 from fgraph.forecasts.losses import Loss, LossFunction, check_values
 from fgraph.forecasts.step import FORECAST, PROPOSALS, Ledger, Memory, advance
 from fgraph.inputs import floats
@@ -45,7 +45,7 @@ class LiveCombiner:
         loss: str | LossFunction = "squared",
         *,
         quantile: float | None = None,
-        method: str = "blend",
+        method: str = DEFAULT,
         window: int = WINDOW,
     ) -> None:
         self._loss, self._method = Loss(loss, quantile), method_name(method)

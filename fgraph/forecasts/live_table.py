@@ -10,7 +10,7 @@ import numpy as np
 
 from fgraph._checks import whole_number
 from fgraph.forecasts.baselines import RIVALS, comparison
-from fgraph.forecasts.blends import method_name
+from fgraph.forecasts.blends import DEFAULT, method_name
 from fgraph.forecasts.layouts import Layout
 from fgraph.forecasts.live import WINDOW, LiveCombiner
 from fgraph.forecasts.losses import Loss, LossFunction
@@ -79,7 +79,7 @@ class LiveTable:
     all the rows, if each outcome came in time. A repeated update changes nothing, and neither does one that raises.
 
     >>> import pandas as pd
-    >>> live = LiveTable(target="day", outcome="sold")
+    >>> live = LiveTable(time="day", outcome="sold")
     >>> live.update(pd.DataFrame({"day": [1], "naive": [14], "model": [10]})).forecast.tolist()
     [12.0]
     >>> today = pd.DataFrame({"day": [2], "naive": [16], "model": [12]})
@@ -93,7 +93,7 @@ class LiveTable:
         loss: str | LossFunction | None = None,
         *,
         quantile: float | None = None,
-        method: str = "blend",
+        method: str = DEFAULT,
         window: int = WINDOW,
         **layout: Any,
     ) -> None:
@@ -116,7 +116,7 @@ class LiveTable:
         draft = copy.copy(self)
         apart = None if outcomes is None else self.layout.frame(outcomes, "outcomes")
         panel = None if forecasts is None else draft._panel(forecasts, apart)
-        if draft._clock is None or (panel is None and apart is None):
+        if not draft.has_started or (panel is None and apart is None):
             raise ValueError("an update needs forecasts, or outcomes for forecasts that were given earlier")
         changes: Counter[str | None] = Counter()
         ids = [] if panel is None else _tuples(panel.keys)
@@ -128,6 +128,11 @@ class LiveTable:
             issued = draft._forecast(panel, ids, truth, changes)
         vars(self).update(vars(draft))
         return Update(*issued, {name: changes[name] for name in CHANGES})
+
+    @property
+    def has_started(self) -> bool:
+        """Whether a first table has settled the layout."""
+        return self._clock is not None
 
     @property
     def combiners(self) -> dict[Id, LiveCombiner]:
@@ -151,7 +156,7 @@ class LiveTable:
         return twin
 
     def _panel(self, forecasts: Any, apart: "pd.DataFrame | None") -> Panel:
-        table, is_first = self.layout.frame(forecasts, "forecasts"), self._clock is None
+        table, is_first = self.layout.frame(forecasts, "forecasts"), not self.has_started
         if is_first:
             self.layout = self.layout.completed(table, apart)
         panel = Panel.of(table, self.layout, whole=is_first)
@@ -184,7 +189,7 @@ class LiveTable:
         import pandas as pd
 
         point_loss, keys = panel.point_loss(self.loss, self.quantile), _tuples(panel.tasks)
-        known = known_at(panel.made, panel.keys[self.layout.target].to_numpy(), self.layout)
+        known = known_at(panel.made, panel.keys[self.layout.time].to_numpy(), self.layout)
         times = _tuples(pd.DataFrame({"known": known, "made": panel.made}))
         predictions, weights = np.full(len(ids), np.nan), np.zeros(panel.forecasts.shape)
         order = np.lexsort((panel.ranks, panel.made, numbered(panel.tasks)))

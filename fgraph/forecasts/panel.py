@@ -40,7 +40,7 @@ class Panel:
         kept = table
         if layout.output_type is not None:
             require_columns(table, ["output_type"], "the forecasts")
-            kept = table[table["output_type"].isin([layout.output_type]) & table[layout.target].notna()]
+            kept = table[table["output_type"].isin([layout.output_type]) & table[layout.time].notna()]
         for name in layout.keys if layout.expert is None else [*layout.keys, layout.expert]:
             if (gaps := kept[name].isna()).any():
                 raise ValueError(f"data row {gaps.idxmax() + 1} of the forecasts has no {name!r}")
@@ -110,8 +110,8 @@ class Panel:
         tasks = keys[[name for name in (*layout.series, *levels) if name not in layout.share]].copy()
         if layout.made is not None and not {layout.horizon, HORIZON} & set(layout.share):
             if layout.horizon is None:
-                issues = keys[layout.target].groupby(numbered(keys.drop(columns=layout.target)))
-                tasks[layout.target] = issues.rank(method="dense").astype(int)
+                issues = keys[layout.time].groupby(numbered(keys.drop(columns=layout.time)))
+                tasks[layout.time] = issues.rank(method="dense").astype(int)
             else:
                 tasks[layout.horizon] = keys[layout.horizon]
         return tasks
@@ -152,7 +152,7 @@ def outcomes_for(keys: "pd.DataFrame", clock: str, table: "pd.DataFrame", layout
     """The outcome of each row of `keys` in a table of outcomes, and whether the table lists it at all."""
     import pandas as pd
 
-    time = layout.target if layout.outcome_time is None else layout.outcome_time
+    time = layout.time if layout.outcome_time is None else layout.outcome_time
     series = [name for name in layout.series if name in table or keys[name].nunique() > 1]
     if time not in table:
         raise OptionError(f"the outcomes have no column {time!r}; give ", Option("outcome_time"), f"; {listing(table)}")
@@ -166,7 +166,7 @@ def outcomes_for(keys: "pd.DataFrame", clock: str, table: "pd.DataFrame", layout
         if _is_numeric(table[name]) != _is_numeric(keys[name]):
             raise ValueError(f"{name!r} holds numbers in one table and text in the other; read both as text")
     listed = table[series].copy()
-    listed[layout.target] = moments.values
+    listed[layout.time] = moments.values
     codes = numbered(pd.concat([listed, keys[list(listed)]] if len(table) else [keys[list(listed)]], ignore_index=True))
     theirs, ours = np.split(codes, [len(table)])
     values = _one_each(floats(table[layout.outcome], "the outcomes"), theirs, codes.max() + 1, listed, "outcomes")
@@ -283,7 +283,7 @@ def _levels(column: "pd.Series") -> Floats:
 
 
 def _time_columns(layout: Layout) -> list[Hashable]:
-    return [name for name in (layout.made, layout.target) if name is not None]
+    return [name for name in (layout.made, layout.time) if name is not None]
 
 
 def _is_numeric(column: "pd.Series") -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fgraph.forecasts.baselines import RIVALS, Compared, regret_of, rival_losses
-from fgraph.forecasts.blends import method_name
+from fgraph.forecasts.blends import DEFAULT, method_name
 from fgraph.forecasts.layouts import Layout, require_columns
 from fgraph.forecasts.losses import Loss, LossFunction, check_values
 from fgraph.forecasts.panel import Panel, known_at, numbered, outcomes_for
@@ -99,27 +99,27 @@ def combine_table(
     loss: str | LossFunction | None = None,
     *,
     quantile: float | None = None,
-    method: str = "blend",
+    method: str = DEFAULT,
     **layout: Any,
 ) -> TableCombination:
     """`combine` for each series, horizon and quantile of a wide or long table, under the graph that its dates give.
 
-    A forecast sees an outcome when that outcome's `target` time plus `lag` is before the time it was `made`. The
+    A forecast sees an outcome when that outcome's `time` plus `lag` is before the time it was `made`. The
     outcomes are a column of the table, or another table that is matched by series and time. Quantiles never cross.
     Tables of the hubverse and of statsforecast's cross-validation need no `layout`. For others its keywords name the
-    columns: target, made, series, horizon, level and outcome, and expert and value in a long table.
+    columns: time, made, series, horizon, level and outcome, and expert and value in a long table.
 
     >>> import pandas as pd
     >>> table = pd.DataFrame({"shop": list("xxyy"), "day": [1, 2, 1, 2], "sold": [10, 12, 5, None]})
     >>> table[["naive", "model"]] = [[14, 10], [16, 12], [5, 9], [6, 10]]
-    >>> combine_table(table, series="shop", target="day", outcome="sold").forecast.round().tolist()
+    >>> combine_table(table, series="shop", time="day", outcome="sold").forecast.round().tolist()
     [12.0, 13.0, 7.0, 7.0]
     """
     given, method = Layout(**layout), method_name(method)
     table, apart = given.frame(forecasts, "forecasts"), None if outcomes is None else given.frame(outcomes, "outcomes")
     panel = Panel.of(table, given.completed(table, apart))
     truth, point_loss = _outcomes(panel, table, apart), panel.point_loss(loss, quantile)
-    known = known_at(panel.made, panel.keys[panel.layout.target].to_numpy(), panel.layout)
+    known = known_at(panel.made, panel.keys[panel.layout.time].to_numpy(), panel.layout)
     graph = from_events(panel.made, known, ties_visible=bool(panel.layout.ties_visible))
     events, task_of = timeline(graph, np.lexsort((panel.ranks, panel.made, known))), numbered(panel.tasks)
     tasks = Lists.grouping(task_of, int(task_of.max()) + 1)
@@ -132,7 +132,7 @@ def combine_table(
             guarantee += run_afresh(ledger, events[schedule], method, score)
             regret += regret_of(score(ledger.notes[rows, FORECAST], truth[rows]), ledger.losses[rows])
             clock.tick()
-    made = panel.layout.target if panel.layout.made is None else panel.layout.made
+    made = panel.layout.time if panel.layout.made is None else panel.layout.made
     inputs = panel.index, made, panel.experts, ledger.forecasts.copy(), truth.copy(), panel.levels, tasks
     predictions = panel.uncrossed(ledger.notes[:, FORECAST].copy())
     return TableCombination(method, point_loss, *inputs, ledger.weights, predictions, regret, guarantee, panel.left_out)

@@ -11,7 +11,7 @@ DAYS = pd.date_range("2024-01-01", periods=30)
 WIDE = pd.DataFrame({"shop": np.repeat(["x", "y"], 30), "day": np.tile(DAYS, 2), "sold": RNG.normal(50, 5, 60)})
 WIDE[["a", "b"]] = WIDE[["sold"]].to_numpy() + RNG.normal(0, [1, 3], (60, 2))
 WIDE.loc[[4, 33], "a"] = WIDE.loc[9, "sold"] = np.nan
-ROLES = {"series": "shop", "target": "day", "outcome": "sold"}
+ROLES = {"series": "shop", "time": "day", "outcome": "sold"}
 
 
 def one_by_one(delay, *options):
@@ -116,7 +116,7 @@ def test_it_saves(hub, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"target": None}, "give target"),
+        ({"time": None}, "give time"),
         ({"series": None, "ignore": "shop"}, "two rows for day 2024-01-01; name what tells them apart"),
         ({"series": None}, "'shop' does not hold numbers"),
         ({"forecasts": WIDE.assign(sold_at_first=WIDE.sold)}, "named like the outcome"),

@@ -40,7 +40,7 @@ KINDS = [
     Kind(
         "table_layout",
         Layout,
-        "target made series horizon level expert value outcome outcome_time experts ignore share lag ties_visible "
+        "time made series horizon level expert value outcome outcome_time experts ignore share lag ties_visible "
         "output_type intervals",
     ),
     Kind(
