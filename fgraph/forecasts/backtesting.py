@@ -13,7 +13,7 @@ from fgraph.inputs import round_table
 from fgraph.learners import GuardedHedge, PooledHedge
 from fgraph.learners.direct import VisibleHedge
 from fgraph.learners.flow import FlowHedge
-from fgraph.learners.learner import Learner, Played, check_learner
+from fgraph.learners.learner import Learner, Played, as_learner
 from fgraph.learners.losses import LossRange
 from fgraph.learners.order import OrderHedge
 from fgraph.learners.rules.hedge import AdaHedge, Hedge
@@ -92,7 +92,7 @@ def suitable_learners(graph: Graph, loss_range: LossRange) -> list[Learner]:
 
 def _named(learners: Mapping[str, Learner] | Sequence[Learner]) -> dict[str, Learner]:
     pairs = learners.items() if isinstance(learners, Mapping) else [(str(each), each) for each in learners]
-    named = {name: check_learner(each) for name, each in pairs}
+    named = {name: as_learner(each) for name, each in pairs}
     if len(named) < len(learners) or named.keys() & {*BASELINES, HINDSIGHT}:
         raise ValueError("two learners or baselines have the same name; pass a dict with distinct names")
     if any(each.picks != 1 for each in named.values()):

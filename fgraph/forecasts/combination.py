@@ -17,7 +17,6 @@ from fgraph.forecasts.step import Ledger
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.inputs import Table, label_of, round_column, round_table
-from fgraph.learners import PooledHedge
 from fgraph.learners.learner import Learner, Played
 from fgraph.learners.losses import LossRange, Scale
 from fgraph.learners.run import Run, play
@@ -146,7 +145,7 @@ def combine(
     check_values(table.values, "a forecast", row)
     check_values(truth, "the outcome", row)
     expert_losses, curves = score.score(table.values, truth, row)
-    scale = Scale.of(loss_range, PooledHedge())
+    scale = Scale.of(loss_range, graph)
     filled = table._replace(values=_filled(expert_losses, history, scale.low if scale.declared else 0.0))
     if method is None:
         run = _played(graph, table, filled, learner, loss_range)

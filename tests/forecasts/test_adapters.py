@@ -39,7 +39,9 @@ def test_sktimes_updates_give_the_backtest_of_each_horizon():
     from fgraph.forecasts.sktime import CombinerForecaster
 
     y = TARGET[:30].set_axis(pd.period_range("2024-01", periods=30, freq="M"))
-    model = CombinerForecaster([("last", naive.NaiveForecaster()), ("mean", naive.NaiveForecaster("mean", window_length=5))])
+    model = CombinerForecaster(
+        [("last", naive.NaiveForecaster()), ("mean", naive.NaiveForecaster("mean", window_length=5))]
+    )
     forecasts = [model.fit(y[:10], fh=[1, 3]).predict()]
     forecasts += [model.update(y[t : t + 1]).predict() for t in range(10, 27)]
     members = [each.clone().fit(y[:10], fh=1) for _, each in model.forecasters]
