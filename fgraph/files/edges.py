@@ -79,7 +79,8 @@ def _stored_graph(suffix: str, data: bytes) -> nx.Graph:
     if suffix == ".json":
         if "nodes" not in (links := json.load(stream)):
             raise OptionError("a .json graph must be in networkx's node-link form, with nodes and edges")
-        return nx.node_link_graph(links, edges="links" if "links" in links else "edges")
+        either = dict.fromkeys(("links", "edges"), links.get("links", links.get("edges")))  # networkx renamed this key
+        return nx.node_link_graph(links | either)
     if suffix == ".adjlist":
         return nx.read_adjlist(stream, create_using=nx.DiGraph, encoding="utf-8-sig")
     if (count := len(re.findall(rb"<(?:\w+:)?graph[\s>/]", data))) > 1:

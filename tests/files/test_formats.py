@@ -138,12 +138,17 @@ def test_spaces_cannot_hide_an_empty_cell():
         read_events(write("t.txt", "id start end\n1  0     5\n2        7\n3  8     9\n"), "start", "end")
 
 
+def node_link(graph):
+    links = [{"source": tail, "target": head} for tail, head in graph.edges]
+    return {"directed": True, "nodes": [{"id": node} for node in graph], "links": links}
+
+
 GRAPH_WRITERS = {
     "graphml": nx.write_graphml,
     "gml": nx.write_gml,
     "gexf": nx.write_gexf,
     "adjlist": nx.write_adjlist,
-    "json": lambda graph, name: write(name, json.dumps(nx.node_link_data(graph, edges="links"))),
+    "json": lambda graph, name: write(name, json.dumps(node_link(graph))),
     "mtx": lambda graph, name: scipy.io.mmwrite(name, nx.to_scipy_sparse_array(graph, range(4))),
     "npz": lambda graph, name: scipy.sparse.save_npz(name, nx.to_scipy_sparse_array(graph, range(4))),
     "graphml.gz": nx.write_graphml,
