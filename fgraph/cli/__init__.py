@@ -42,9 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except UsageError as error:
         return _complain(str(error), 2)
-    except MemoryError:
-        return _complain("there is not enough memory for this input", 1)
-    except (ValueError, TypeError, OverflowError, OSError, ConvergenceError) as error:
+    except (ValueError, TypeError, OverflowError, OSError, MemoryError, ConvergenceError) as error:
         return _complain(explained(error), 1)
     return status
 

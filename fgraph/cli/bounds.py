@@ -10,9 +10,10 @@ from fgraph.cli.file_options import add_file_options
 from fgraph.cli.graph_options import add_graph_options, build_graph, one_source
 from fgraph.cli.messages import explained
 from fgraph.cli.outputs import add_output_options
-from fgraph.cli.programs import Outcome, add_program_options, solve_programs, time_limit
+from fgraph.cli.program_options import add_program_options, time_limit
 from fgraph.graphs.base import Graph
 from fgraph.learners.losses import MAX_ACTIONS
+from fgraph.programs.catalogue import PROGRAMS, Solves
 
 USAGE = "GRAPH [options]"
 DESCRIPTION = """\
@@ -51,31 +52,45 @@ def run(options: Namespace) -> Answer:
     source = one_source(options)
     assert source is not None
     graph = build_graph(source, options, options.rounds)
-    outcomes = solve_programs(graph, options.programs, options.tol, options.time_limit)
-    data = {name: outcome.summary() for name, outcome in outcomes.items()}
-    lines = [f"{source}: {graph.kind} graph, {counted(len(graph), 'round')}", "", *_outcome_lines(outcomes), ""]
+    solves = Solves(graph)
+    data = {name: _verified(solves, name, options) for name in options.programs}
+    lines = [f"{source}: {graph.kind} graph, {counted(len(graph), 'round')}", "", *_program_lines(data), ""]
+    solved = [name for name, each in data.items() if each["value"] is not None]
+    # A program that does not apply is a failure only if nothing else was asked for.
+    faults = [f"{name}: {each['reason']}" for name, each in data.items() if not solved or each["status"] == "failed"]
     if options.actions is None:
         lines.append("Add --actions K to bracket the regret itself.")
     else:
         data["regret_bounds"], explanation = _bracket(graph, options)
         lines += explanation
     panels = [lambda ax: fg.plots.visibility(graph, ax)]
-    weighted = [each.bound for name, each in outcomes.items() if each.bound is not None and name != "minimax_regret"]
-    if weighted:
-        panels.append(lambda ax: fg.plots.round_weights(weighted[0], ax))
-    return Answer(data | {"graph": graph_data(graph)}, lines, panels, failure=_failure(outcomes))
+    if weighted := [name for name in solved if PROGRAMS[name].family in ("upper", "lower", "independent")]:
+        panels.append(lambda ax: fg.plots.round_weights(solves.get(weighted[0]), ax))
+    return Answer(data | {"graph": graph_data(graph)}, lines, panels, failure=next(iter(faults), None))
 
 
-def _outcome_lines(outcomes: dict[str, Outcome]) -> list[str]:
-    rows = []
-    for name, outcome in outcomes.items():
-        summary = outcome.summary()
-        ends = (figure(summary.get(end), ".6f") for end in ("value", "lower", "upper"))
-        rows.append((name, *ends, figure(summary.get("gap"), ".1e"), outcome.status))
-    notes = [f"{name}: {outcome.reason}" for name, outcome in outcomes.items() if outcome.reason]
-    if any(outcome.status == "not converged" for outcome in outcomes.values()):
+def _verified(solves: Solves, name: str, options: Namespace) -> dict[str, Any]:
+    """A program's figures once its certificates are checked, or the reason why there are none."""
+    try:
+        bound = solves.get(name, options.tol, time_limit(options.time_limit, [name], [solves.graph]))
+        bound.verify()
+    except (fg.ConvergenceError, fg.CertificateError, MemoryError) as error:
+        return {"value": None, "status": "failed", "reason": explained(error)}
+    except ValueError as error:  # the flags are already checked, so the graph is beyond this program's limits
+        return {"value": None, "status": "not applicable", "reason": explained(error)}
+    return bound.summary() | {"status": "converged" if bound.converged else "not converged"}
+
+
+def _program_lines(results: dict[str, dict[str, Any]]) -> list[str]:
+    layouts = {"value": ".6f", "lower": ".6f", "upper": ".6f", "gap": ".1e"}
+    rows = [
+        (name, *(figure(each.get(key), layouts[key]) for key in layouts), each["status"])
+        for name, each in results.items()
+    ]
+    notes = [f"{name}: {each['reason']}" for name, each in results.items() if "reason" in each]
+    if any(each["status"] == "not converged" for each in results.values()):
         notes.append("A bracket that is not converged still holds; a longer --time-limit may narrow it.")
-    return table(("program", "value", "lower", "upper", "gap", "status"), rows, "<>>>><") + [""] * bool(notes) + notes
+    return table(("program", *layouts, "status"), rows, "<>>>><") + [""] * bool(notes) + notes
 
 
 def _bracket(graph: Graph, options: Namespace) -> tuple[dict[str, Any], list[str]]:
@@ -93,10 +108,3 @@ def _bracket(graph: Graph, options: Namespace) -> tuple[dict[str, Any], list[str
         f"  at least {figure(bracket.lower)} ({bracket.lower_argument})",
         f"  at most  {figure(bracket.upper)} ({bracket.upper_argument})",
     ]
-
-
-def _failure(outcomes: dict[str, Outcome]) -> str | None:
-    """A program that does not apply is a failure only if nothing else was asked for."""
-    all_missing = all(outcome.bound is None for outcome in outcomes.values())
-    faults = (f"{name}: {each.reason}" for name, each in outcomes.items() if all_missing or each.status == "failed")
-    return next(faults, None)

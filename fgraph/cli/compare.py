@@ -7,9 +7,8 @@ import fgraph as fg
 from fgraph.cli.display import Answer, figure, table
 from fgraph.cli.file_options import add_file_options
 from fgraph.cli.graph_options import add_graph_options, build_graph, named_sources
-from fgraph.cli.messages import with_flags
 from fgraph.cli.outputs import add_output_options
-from fgraph.cli.programs import add_program_options, time_limit
+from fgraph.cli.program_options import add_program_options, time_limit
 from fgraph.graphs.base import Graph
 
 if TYPE_CHECKING:
@@ -42,7 +41,6 @@ def run(options: Namespace) -> Answer:
     limit = time_limit(options.time_limit, programs, list(graphs.values()))
     results = fg.compare(graphs, programs, tol=options.tol, time_limit=limit).reset_index(drop=True)
     results.insert(0, "graph", [name for name, _ in graphs])
-    results["message"] = results["message"].map(with_flags)
 
     as_sweep = results.rename(columns={"graph": "family"})
     growing = as_sweep[as_sweep["family"].duplicated(keep=False)]

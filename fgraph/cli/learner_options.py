@@ -8,7 +8,7 @@ import fgraph as fg
 from fgraph.cli import values
 from fgraph.cli.messages import UsageError
 from fgraph.graphs.base import Graph
-from fgraph.learners.losses import LossRange
+from fgraph.learners.losses import LARGEST, LossRange
 from fgraph.learners.run import chosen_learner
 
 _ON_A_BASE: dict[str, Callable[[fg.BaseLearner], fg.Learner]] = {
@@ -33,7 +33,13 @@ def add_learner_options(parser: ArgumentParser) -> None:
     add("--adaptive", action="store_true", help="build on AdaHedge, as is done whenever the range is unknown")
     add("--rate", type=values.real(0), help="the learning rate of visible-hedge")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--loss-range", type=values.real(), nargs=2, metavar=("LOW", "HIGH"), help="default for --losses: 0 1")
+    add(
+        "--loss-range",
+        type=values.real(-LARGEST, LARGEST),
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="default for --losses: 0 1",
+    )
     add("--unknown-range", action="store_true", help="losses may be any numbers; the default for --forecasts")
 
 

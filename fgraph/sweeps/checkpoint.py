@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from fgraph.sweeps.solves import STATUSES, Outcome
+from fgraph.sweeps.solves import STATUSES, Figures
 
 HEADER = b'{"format": "fgraph sweep checkpoint", "version": 1}\n'
 
@@ -23,14 +23,14 @@ class Checkpoint:
 
     def __init__(self, path: str | os.PathLike[str] | None, time_limit: float | None) -> None:
         self._path, self._time_limit = None if path is None else Path(path).expanduser(), time_limit
-        self.saved: dict[Problem, Outcome] = {}
+        self.saved: dict[Problem, Figures] = {}
         if self._path is not None:
             self._load(self._path)
 
-    def save(self, problem: Problem, outcome: Outcome) -> None:
+    def save(self, problem: Problem, figures: Figures) -> None:
         # A failure may be a lost worker or a lack of memory, so the next run tries again.
-        if outcome.status != "failed":
-            record = problem._asdict() | {"time_limit": self._time_limit} | outcome._asdict()
+        if figures.status != "failed":
+            record = problem._asdict() | {"time_limit": self._time_limit} | figures._asdict()
             self._append(json.dumps(record).encode() + b"\n")
 
     def _load(self, path: Path) -> None:
@@ -52,12 +52,12 @@ class Checkpoint:
             record = json.loads(line)
             problem = Problem(str(record["graph"]), str(record["program"]), float(record["tol"]))
             value, gap, seconds = (float(record[name]) for name in ("value", "gap", "seconds"))
-            outcome = Outcome(record["status"], value, gap, seconds, str(record["message"]))
+            figures = Figures(record["status"], value, gap, seconds, str(record["message"]))
             same_limit = record["time_limit"] == self._time_limit
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
             return  # a damaged line costs one solve
-        if outcome.status == "ok" or (same_limit and outcome.status in STATUSES and problem not in self.saved):
-            self.saved[problem] = outcome
+        if figures.status == "ok" or (same_limit and figures.status in STATUSES and problem not in self.saved):
+            self.saved[problem] = figures
 
     def _append(self, data: bytes) -> None:
         if self._path is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from fgraph.sweeps.solves import PROGRAMS
+from fgraph.programs.catalogue import PROGRAMS
 
 if TYPE_CHECKING:
     import pandas as pd

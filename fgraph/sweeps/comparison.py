@@ -11,11 +11,21 @@ from typing import TYPE_CHECKING, Any
 
 from fgraph._checks import real_number, whole_number
 from fgraph.graphs.base import Graph, check_graph
+from fgraph.programs.catalogue import Solves
 from fgraph.solvers.progress import Progress
 from fgraph.sweeps.checkpoint import Checkpoint, Problem
 from fgraph.sweeps.columns import FIGURES, RESULT_COLUMNS
 from fgraph.sweeps.execution import check_executor, run_tasks
-from fgraph.sweeps.solves import DEFAULT_PROGRAMS, STATUSES, Outcome, Program, fingerprint, program_names, solve
+from fgraph.sweeps.solves import (
+    DEFAULT_PROGRAMS,
+    SHARING,
+    STATUSES,
+    Figures,
+    Programs,
+    fingerprint,
+    program_names,
+    solve,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +38,7 @@ MAX_GRAPHS = 1_000_000
 
 def compare(
     graphs: Mapping[Any, Graph],
-    programs: Program | Iterable[Program] = DEFAULT_PROGRAMS,
+    programs: Programs = DEFAULT_PROGRAMS,
     *,
     executor: Executor | None = None,
     time_limit: float | None = None,
@@ -63,7 +73,7 @@ def compare(
 def sweep(
     families: Family | Mapping[Any, Family],
     grid: Grid,
-    programs: Program | Iterable[Program] = DEFAULT_PROGRAMS,
+    programs: Programs = DEFAULT_PROGRAMS,
     *,
     executor: Executor | None = None,
     time_limit: float | None = None,
@@ -102,65 +112,64 @@ def _solve_all(
     tol: float,
     path: str | os.PathLike[str] | None,
 ) -> "pd.DataFrame":
+    import pandas as pd
+
     check_executor(executor)
     whole_number(len(builders), "the number of graphs", 1, MAX_GRAPHS)
     tol = real_number(tol, "tol", 1e-14, 1)
     time_limit = None if time_limit is None else real_number(time_limit, "time_limit")
     checkpoint = Checkpoint(path, time_limit)
-    outcomes, requested = dict(checkpoint.saved), set(checkpoint.saved)
-    built: list[tuple[int, list[Problem]] | Outcome] = []
+    known, requested = dict(checkpoint.saved), set(checkpoint.saved)
+    built: list[tuple[int, list[Problem]] | Figures] = []
     clock = Progress("sweep", len(builders) * len(programs))
 
-    def tasks() -> Iterator[tuple[Problem, Callable[[], Outcome]]]:
+    def tasks() -> Iterator[tuple[list[Problem], Callable[[], list[Figures]]]]:
         for build in builders:
             try:
-                graph = check_graph(build())
+                solves = Solves(check_graph(build()))
             except Exception as fault:
-                built.append(Outcome.failure(fault))
+                built.append(Figures.failure(fault))
                 clock.tick(len(programs))
                 continue
-            identity = fingerprint(graph)
+            identity = fingerprint(solves.graph)
             problems = [Problem(identity, program, tol) for program in programs]
-            built.append((len(graph), problems))
-            for problem in problems:
-                if problem in requested:
-                    clock.tick()
-                else:
-                    requested.add(problem)
-                    yield problem, partial(solve, graph, problem.program, tol, time_limit)
+            built.append((len(solves.graph), problems))
+            fresh = [problem for problem in problems if problem not in requested]
+            requested.update(fresh)
+            clock.tick(len(problems) - len(fresh))
+            # A worker has its own copy of `solves`, so the programs that share one solve travel together.
+            together = [each for each in fresh if executor is not None and each.program in SHARING]
+            for group in filter(None, [together, *([each] for each in fresh if each not in together)]):
+                yield group, partial(_solve_each, solves, group, time_limit)
 
-    def collect(problem: Problem, future: Future[Outcome]) -> None:
+    def collect(group: list[Problem], future: Future[list[Figures]]) -> None:
         try:
-            outcomes[problem] = future.result()
+            results = future.result()
         except Exception as fault:
-            outcomes[problem] = Outcome.failure(fault)
-        checkpoint.save(problem, outcomes[problem])
-        clock.tick()
+            results = [Figures.failure(fault)] * len(group)
+        for problem, figures in zip(group, results, strict=True):
+            known[problem] = figures
+            checkpoint.save(problem, figures)
+        clock.tick(len(group))
 
     with clock:
         run_tasks(tasks(), executor, collect, clock)
-    return _table(built, outcomes, programs)
+    return pd.DataFrame([_row(entry, known, programs) for entry in built])
 
 
-def _table(
-    built: list[tuple[int, list[Problem]] | Outcome], outcomes: Mapping[Problem, Outcome], programs: list[str]
-) -> "pd.DataFrame":
-    import pandas as pd
+def _solve_each(solves: Solves, group: list[Problem], time_limit: float | None) -> list[Figures]:
+    return [solve(solves, problem.program, problem.tol, time_limit) for problem in group]
 
-    rows = []
-    for entry in built:
-        if isinstance(entry, Outcome):
-            rounds, results = math.nan, dict.fromkeys(programs, entry)
-            message = f"building the graph: {entry.message}"
-        else:
-            rounds, results = entry[0], {problem.program: outcomes[problem] for problem in entry[1]}
-            message = "; ".join(f"{name}: {each.message}" for name, each in results.items() if each.message)
-        figures = {
-            name + suffix: getattr(each, figure) for figure, suffix in FIGURES.items() for name, each in results.items()
-        }
-        status = max((each.status for each in results.values()), key=STATUSES.index)
-        rows.append({"rounds": rounds, **figures, "status": status, "message": message})
-    return pd.DataFrame(rows)
+
+def _row(entry: tuple[int, list[Problem]] | Figures, known: Mapping[Problem, Figures], programs: list[str]) -> dict:
+    if isinstance(entry, Figures):
+        rounds, results, message = math.nan, dict.fromkeys(programs, entry), f"building the graph: {entry.message}"
+    else:
+        rounds, results = entry[0], {problem.program: known[problem] for problem in entry[1]}
+        message = "; ".join(f"{name}: {each.message}" for name, each in results.items() if each.message)
+    row = {name + suffix: getattr(each, key) for key, suffix in FIGURES.items() for name, each in results.items()}
+    status = max((each.status for each in results.values()), key=STATUSES.index)
+    return {"rounds": rounds, **row, "status": status, "message": message}
 
 
 def _named_families(families: Family | Mapping[Any, Family]) -> dict[Hashable, Family]:

@@ -113,7 +113,7 @@ def test_bad_input_gets_one_line(shell, line, cause):
 
 def test_a_cycle_has_no_closure(shell):
     shell.write("f.csv", "source,target\n0,1\n1,0\n")
-    assert "leave out --closure" in shell.error("bounds --edges f.csv --closure")
+    assert "without --closure" in shell.error("bounds --edges f.csv --closure")
 
 
 def test_further_columns_of_an_edge_table_are_ignored(shell):

@@ -6,7 +6,7 @@ import networkx as nx
 import pytest
 
 import fgraph as fg
-from fgraph.sweeps.solves import PROGRAMS
+from fgraph.programs.catalogue import PROGRAMS
 
 EVENTS = [0, 1, 2, 3, 5], [2, 3, None, 4, 6]
 
@@ -52,18 +52,20 @@ def test_every_program_equals_its_function(shell, flags, graph):
     assert result["regret_bounds"] == pytest.approx(fg.regret_bounds(graph, 3).summary())
 
 
-def test_one_solution_serves_the_programs_that_share_it(shell, monkeypatch):
+@pytest.mark.parametrize("line", ["bounds", "compare --programs independent_set_bound dual_bound upper_bound"])
+@pytest.mark.parametrize("graph", ["--batched 3,4", "--random-dag 0.5 --rounds 9"])
+def test_the_upper_bound_is_solved_once(shell, monkeypatch, line, graph):
     calls = []
-    for name, solve in PROGRAMS.items():
-        monkeypatch.setitem(
-            PROGRAMS, name, lambda *a, name=name, solve=solve, **k: calls.append(name) or solve(*a, **k)
-        )
-    shell.json("bounds --batched 3,4")
-    assert calls == ["upper_bound", "lower_bound", "minimax_regret"]
+    counting = PROGRAMS["upper_bound"]._replace(solve=lambda *a, **k: calls.append(a) or fg.upper_bound(*a, **k))
+    monkeypatch.setitem(PROGRAMS, "upper_bound", counting)
+    for name in "dual_bound", "independent_set_bound":
+        monkeypatch.setitem(PROGRAMS, name, PROGRAMS[name]._replace(solve=lambda *_, **__: pytest.fail("solved apart")))
+    shell.json(f"{line} {graph}")
+    assert len(calls) == 1
 
 
 def test_only_slow_programs_get_the_default_limit(shell, monkeypatch):
-    monkeypatch.setattr("fgraph.cli.programs.DEFAULT_SECONDS", 0.0)
+    monkeypatch.setattr("fgraph.cli.program_options.DEFAULT_SECONDS", 0.0)
     assert shell.json("bounds --delayed 3 --rounds 50")["upper_bound"]["converged"]
     hard = "bounds --random-dag 0.5 --rounds 30 --programs upper_bound"
     stopped, finished = (shell.json(hard + limit)["upper_bound"] for limit in ("", " --time-limit inf"))
@@ -80,7 +82,8 @@ def test_a_program_that_does_not_apply_keeps_the_others(shell):
 
 
 def test_a_false_certificate_is_never_printed(shell, monkeypatch):
-    monkeypatch.setitem(PROGRAMS, "upper_bound", lambda graph, **_: replace(fg.upper_bound(graph), upper=4.0))
+    forged = PROGRAMS["upper_bound"]._replace(solve=lambda graph, **_: replace(fg.upper_bound(graph), upper=4.0))
+    monkeypatch.setitem(PROGRAMS, "upper_bound", forged)
     status, out, err = shell.run("bounds --batched 3,4 --json")
     result = json.loads(out)
     assert status == 1 and "certificate" in err

@@ -19,9 +19,9 @@ def solved(monkeypatch):
     """The lengths of the graphs that were really solved."""
     lengths = []
 
-    def counting(graph, *arguments):
-        lengths.append(len(graph))
-        return solves.solve(graph, *arguments)
+    def counting(shared, *arguments):
+        lengths.append(len(shared.graph))
+        return solves.solve(shared, *arguments)
 
     monkeypatch.setattr(comparison, "solve", counting)
     return lengths

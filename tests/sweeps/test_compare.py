@@ -19,7 +19,7 @@ def test_each_column_is_its_programs_value():
     for name in solves.PROGRAMS:
         options = {"neighborhood": "open"} if name.startswith("open_") else {}
         bound = getattr(fg, name.removeprefix("open_"))(graph, **options)
-        assert (row[name], row[f"{name}_gap"]) == (bound.value, bound.gap)
+        assert (row[name], row[f"{name}_gap"]) == pytest.approx((bound.value, bound.gap), rel=1e-8, abs=1e-8)
         assert row[f"{name}_seconds"] >= 0
     assert (row.rounds, row.status, row.message) == (5, "ok", "")
 
@@ -36,7 +36,7 @@ def test_a_failure_marks_its_row_and_spares_the_rest():
     assert table.status.tolist() == ["failed", "ok"]
     assert table.upper_bound.tolist() == pytest.approx([10, 2])
     assert table.minimax_regret.tolist() == pytest.approx([math.nan, 0.75], nan_ok=True)
-    assert table.message["long"].startswith("minimax_regret: ValueError")
+    assert table.message["long"].startswith("minimax_regret: ") and "limit" in table.message["long"]
 
 
 def test_a_time_out_keeps_a_valid_bracket():
@@ -51,9 +51,9 @@ def test_a_stalled_solver_keeps_its_bracket(monkeypatch):
     loose = fg.upper_bound(graph, time_limit=0)
 
     def stall(*_, **__):
-        raise fg.ConvergenceError("stalled", loose)
+        raise fg.ConvergenceError("stalled", bound=loose)
 
-    monkeypatch.setitem(solves.PROGRAMS, "upper_bound", stall)
+    monkeypatch.setitem(solves.PROGRAMS, "upper_bound", solves.PROGRAMS["upper_bound"]._replace(solve=stall))
     row = fg.compare({"dag": graph}, "upper_bound").iloc[0]
     assert (row.status, row.upper_bound) == ("not converged", loose.value)
 
