@@ -6,6 +6,7 @@ Labels, masks, integer times and time zones are kept. pandas loads only when the
 from fgraph.inputs.alignment import column_beside, round_column, round_order, round_table, vector
 from fgraph.inputs.frames import as_pandas, entries, row_labels
 from fgraph.inputs.tables import MAX_CELLS, Table, floats, label_of, table
+from fgraph.inputs.time_index import time_ranks
 from fgraph.inputs.times import Times, common_clock, times
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "round_table",
     "row_labels",
     "table",
+    "time_ranks",
     "times",
     "vector",
 ]

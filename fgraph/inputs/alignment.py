@@ -11,7 +11,7 @@ import numpy as np
 
 from fgraph.inputs.frames import row_labels
 from fgraph.inputs.tables import Table, floats, label_of, table
-from fgraph.inputs.times import holds_times, time_ranks
+from fgraph.inputs.time_index import holds_times, time_ranks
 from fgraph.solvers.kernel import Floats, Ints
 
 Order = Ints | slice
@@ -123,9 +123,10 @@ def _by_label(labels: Any, rows: Any, name: str) -> Order | None:
         return None
     absent = ~wanted.isin(rows)
     if absent.any():
+        types = f" (its index is {rows.dtype}, and the graph's {wanted.dtype})" * (rows.dtype != wanted.dtype)
         raise ValueError(
-            f"{name} has no row labelled {label_of(labels, int(absent.argmax()))}; index it by the graph's labels, or "
-            "pass an array in the order of graph.labels"
+            f"{name} has no row labelled {label_of(labels, int(absent.argmax()))}{types}; index it by the graph's "
+            "labels, or pass an array in the order of graph.labels"
         )
     raise ValueError(f"{name} must have the graph's {len(wanted):,} labels, and in their order if some repeat")
 
@@ -134,7 +135,7 @@ def _found(wanted: Any, given: Any) -> Order | None:
     """Where each wanted label is, if the two indexes pair off one to one."""
     if given.equals(wanted):
         return AS_THEY_LIE
-    if len(given) != len(wanted) or not (given.is_unique and wanted.is_unique):
+    if len(given) != len(wanted) or not (wanted.is_unique and given.is_unique):
         return None
     order = given.to_flat_index().get_indexer(wanted.to_flat_index())
     return order if (order >= 0).all() else None
@@ -157,13 +158,18 @@ def _numbers(index: Any) -> Floats:
 
     if index.nlevels > 1 or holds_times(index) or index.inferred_type in ("mixed", "interval"):
         return np.full(len(index), np.nan)
-    return pd.to_numeric(pd.Series(index, dtype=object), errors="coerce").to_numpy(float, na_value=np.nan)
+    if index.dtype.kind not in "iuf":
+        index = pd.to_numeric(pd.Series(index, dtype=object), errors="coerce")
+    return index.to_numpy(float, na_value=np.nan)
 
 
 def _misnumbered(index: Any) -> bool:
     """Whether most labels are or spell positions, and yet they are not in order."""
+    if _sort_of(index) != "numbers":
+        return False
     numbers = _numbers(index)
-    return bool(np.isin(numbers, np.arange(len(index))).mean() > 0.5 and not (np.diff(numbers) > 0).all())
+    are_positions = (numbers >= 0) & (numbers < len(index)) & (numbers == np.floor(numbers))
+    return bool(are_positions.mean() > 0.5 and not (np.diff(numbers) > 0).all())
 
 
 def _sort_of(index: Any) -> str:

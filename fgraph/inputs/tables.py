@@ -105,7 +105,10 @@ def _boxed_floats(values: Any, name: str) -> Floats:
             if not hasattr(value, "__float__") or np.ndim(value):
                 raise TypeError(f"{name} must hold real numbers, in rows of one length, not {value!r:.60}")
     numbers = np.full(values.shape, np.nan)
-    numbers[~missing] = present
+    try:
+        numbers[~missing] = present
+    except OverflowError:
+        raise ValueError(f"{name} holds an integer too large for a float") from None
     return numbers
 
 

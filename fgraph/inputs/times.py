@@ -1,17 +1,14 @@
 """Columns of times, kept exact: integers are never rounded through floats, and zoned datetimes become UTC."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fgraph.inputs.frames import as_pandas
-from fgraph.solvers.kernel import Bools, Ints
+from fgraph.solvers.kernel import Bools
 
 _EXACT_FLOATS = 2**53
-_ISO_DATE = re.compile(r"\s*\d{4}[-/]\d\d?\b")
-_TIME_OBJECTS = ("datetime", "datetime64", "date", "timedelta", "timedelta64", "period")  # as pandas infers them
 
 
 class Times(NamedTuple):
@@ -63,30 +60,6 @@ def common_clock(columns: Mapping[str, Times]) -> list[Any]:
             raise ValueError(f"some times lie outside the range of {common}; give all columns in one unit")
         clocks[name][~columns[name].missing] = converted
     return [clock.view(np.int64) if common.kind in "mM" else clock for clock in clocks.values()]
-
-
-def holds_times(level: Any) -> bool:
-    """Whether a flat pandas index holds dates, periods or durations, as such or as ISO 8601 text."""
-    if hasattr(level, "categories"):
-        level = level.categories
-    if level.dtype.kind in "mM" or level.inferred_type in _TIME_OBJECTS:
-        return True
-    first = level.dropna()[:1] if level.dtype.kind in "OU" else ()
-    return any(isinstance(label, str) and _ISO_DATE.match(label) for label in first)
-
-
-def time_ranks(index: Any) -> list[Ints]:
-    """For each level of a pandas index that holds times, each row's rank in time. A missing time has rank -1."""
-    ranks = []
-    for level in filter(holds_times, map(index.get_level_values, range(index.nlevels))):
-        try:
-            moments = times(level, "the index")
-        except (TypeError, ValueError):  # ids that only begin like dates
-            continue
-        rank = np.full(len(level), -1)
-        rank[~moments.missing] = np.unique(moments.values[~moments.missing], return_inverse=True)[1]
-        ranks.append(rank)
-    return ranks
 
 
 def _is_large(values: Any) -> bool:
@@ -148,3 +121,9 @@ def _datetimes(present: Any, name: str) -> tuple[str, Any]:
         raise ValueError(f"{name} mixes datetimes with and without a time zone")
     kind = f"datetimes {'with' if zoned.pop() else 'without'} a time zone"
     return kind, pd.DatetimeIndex(moments).tz_localize(None).to_numpy()
+
+
+def time_ranks(index: Any) -> Any:
+    from fgraph.inputs import time_index
+
+    return time_index.time_ranks(index)

@@ -30,6 +30,11 @@ SPELLINGS = [
     lambda days: days - DAYS[0],
     lambda days: pd.Index(days.date),
     lambda days: days.strftime("%Y-%m-%d"),
+    lambda days: days.strftime("%d/%m/%Y"),
+    lambda days: days.strftime("%b %d, %Y"),
+    lambda days: pd.Index([f"2024-W{day + 8}" for day in days.day]),
+    lambda days: pd.IntervalIndex.from_arrays(days, days + pd.Timedelta("1h")),
+    lambda days: pd.Index([("a", day) for day in days], tupleize_cols=False),
     lambda days: pd.CategoricalIndex(days),
     lambda days: days.astype("timestamp[us][pyarrow]"),
     lambda days: pd.MultiIndex.from_arrays([list("abcd"), days]),
@@ -47,6 +52,25 @@ def test_a_round_never_sees_its_own_time_or_a_later_one(spell):
     assert rows_played(fg.batched(4, 2), spell(DAYS[[0, 0, 1, 1]])) == [0, 1, 2, 3]
     assert rows_played(fg.from_events(DAYS[::-1], DAYS[::-1]), spell(DAYS[::-1])) == [0, 1, 2, 3]
     assert rows_played(log_graph(spell(DAYS[[0, 0, 1, 1]])), spell(DAYS[[0, 0, 1, 1]])) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        ["11/01/2024", "12/01/2024", "01/02/2024", "02/02/2024"],
+        ["01/11/2024", "01/12/2024", "02/01/2024", "02/02/2024"],
+        ["2024-01-01", "2024-01-02", None, "total"],
+        ["4012-77", "4011-x", "1999", "may"],
+        ["2024", "1999", "7", "run 3"],
+    ],
+)
+def test_text_is_not_refused_on_a_doubtful_reading(index):
+    assert rows_played(fg.delayed(4, 0), index) == [0, 1, 2, 3]
+
+
+def test_a_row_without_a_date_does_not_hide_a_leak():
+    with pytest.raises(ValueError, match="runs backwards"):
+        rows_played(fg.delayed(4, 0), ["2024-01-03", "2024-01-02", "2024-01-01", "total"])
 
 
 @given(graphs(), st.data())
