@@ -12,7 +12,6 @@ from fgraph.graphs.edges import matrix_lists
 from fgraph.graphs.families import batched, window
 from fgraph.graphs.global_rounds import GlobalRoundsGraph
 from fgraph.graphs.recognition import recognise, simplest
-from fgraph.graphs.rows import kept
 from fgraph.solvers.ragged import Lists
 
 
@@ -77,7 +76,7 @@ def block_sparse(layout: Any, size: int, *, causal: bool = False, rounds: int | 
     sizes = np.minimum(min(size, rounds), rounds - min(size, rounds) * np.arange(len(blocks)))
     shapes = list(zip(sizes.tolist(), np.isin(np.arange(len(blocks)), seen[seen == viewer]).tolist(), strict=True))
     parts = {(n, is_on): _complete(n, causal) if is_on else batched(n, n) for n, is_on in set(shapes)}
-    outer = recognise(kept(blocks, seen < viewer if causal else seen != viewer))
+    outer = recognise(blocks.where(seen < viewer if causal else seen != viewer))
     return composite_graph(outer, [parts[shape] for shape in shapes])
 
 

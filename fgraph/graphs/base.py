@@ -305,7 +305,4 @@ def check_edge_count(edges: float, limit: int = MAX_EDGES) -> None:
 
 
 def too_many_edges(limit: int = MAX_EDGES) -> ValueError:
-    return ValueError(
-        f"this needs the graph's edges listed one by one, and there are more than the limit of {limit:,}; "
-        "graph.visible(t) gives one round's"
-    )
+    return ValueError(f"this needs the graph's edges listed one by one, and there are more than the limit of {limit:,}")

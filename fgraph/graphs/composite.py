@@ -131,7 +131,7 @@ class CompositeGraph(Graph):
         order, (present, sizes) = np.lexsort((local, part)), np.unique(part, return_counts=True)
         groups = Lists.sized(order, sizes)
         parts = [self.parts[i] for i in present.tolist()]
-        for i in np.flatnonzero(sizes < sizes_of(self.rounds, present)):
+        for i in np.flatnonzero(sizes < sizes_of(self.rounds, present)).tolist():
             parts[i] = parts[i].induced(local[groups[i]])
         return composite_graph(self.outer.induced(present), parts, groups)
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import scipy
 
+from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph, Labels, check_edge_count, check_rounds
 from fgraph.graphs.recognition import recognise, refuse_self_loops
-from fgraph.graphs.rows import kept
 from fgraph.graphs.transitive import TransitiveGraph, graph_of_network
 from fgraph.inputs import as_pandas, floats, label_of, row_labels
 from fgraph.solvers.networks import dag
@@ -71,7 +71,7 @@ def from_mask(mask: Any) -> Graph:
     'arrival'
     """
     lists, labels = matrix_lists(mask, transpose=False)
-    return recognise(kept(lists, lists.members != lists.owners), labels)
+    return recognise(lists.where(lists.members != lists.owners), labels)
 
 
 def closure_of(parents: Lists, labels: Labels = None) -> TransitiveGraph:
@@ -81,7 +81,7 @@ def closure_of(parents: Lists, labels: Labels = None) -> TransitiveGraph:
         names = [label_of(labels, t) for t in [*cycle[:8].tolist(), int(cycle[0])]]
         if len(cycle) > 8:
             names.insert(-1, "...")
-        raise ValueError(f"the graph has a cycle, {' -> '.join(names)}; from_networkx accepts cycles")
+        raise OptionError(f"the graph has a cycle, {' -> '.join(names)}; ", Option("from_networkx"), " accepts cycles")
     return graph_of_network(dag.network_of(dag.ranked(parents, order), order), labels)
 
 

@@ -9,7 +9,7 @@ from fgraph._checks import Seed, real_number
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.graphs.expiring import expiring_graph
 from fgraph.graphs.recognition import FEW_EDGES, recognise, simplest
-from fgraph.graphs.rows import increasing, kept
+from fgraph.graphs.rows import increasing
 from fgraph.graphs.transitive import TransitiveGraph, graph_of_network
 from fgraph.graphs.views import EditedGraph
 from fgraph.graphs.window import WindowGraph, window_graph
@@ -38,7 +38,7 @@ def drop_edges(graph: Graph, probability: float, seed: Seed = None) -> Graph:
     """Each round misses each loss that it would have seen, independently with this chance."""
     probability = real_number(probability, "probability", 0, 1)
     sees, rng = check_graph(graph).edge_lists(), np.random.default_rng(seed)
-    return recognise(kept(sees, rng.random(len(sees.members)) >= probability), graph.labels)
+    return recognise(sees.where(rng.random(len(sees.members)) >= probability), graph.labels)
 
 
 def drop_losses(graph: Graph, probability: float, seed: Seed = None) -> Graph:
@@ -55,7 +55,7 @@ def drop_losses(graph: Graph, probability: float, seed: Seed = None) -> Graph:
         head[np.flatnonzero(lost)] = network.nodes - 1
         return graph_of_network(Network(tail, head, len(graph), network.nodes), graph.labels)
     sees = graph.edge_lists()
-    return recognise(kept(sees, ~lost[sees.members]), graph.labels)
+    return recognise(sees.where(~lost[sees.members]), graph.labels)
 
 
 def add_edges(graph: Graph, edges: Edges) -> Graph:
@@ -86,7 +86,7 @@ def _intersect(one: Graph, other: Graph) -> Graph:
         return expiring_graph(*stretches, labels)
     sparser, denser = sorted((one, other), key=lambda graph: graph.edge_count)
     sees = sparser.edge_lists()
-    return recognise(kept(sees, _also_in(denser, sees)), labels)
+    return recognise(sees.where(_also_in(denser, sees)), labels)
 
 
 def _common_stretches(one: Graph, other: Graph) -> tuple[Ints, Ints, Ints] | None:

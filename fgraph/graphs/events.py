@@ -55,7 +55,7 @@ def _read_log(log: dict[str, Any]) -> tuple[dict[str, Times], Labels]:
         names = " and ".join(indexes)
         raise ValueError(f"{names} have different indexes or lengths, so their rows may not belong together")
     for column in log.values():
-        if hasattr(column, "__len__") and getattr(column, "ndim", 1):
+        if hasattr(column, "__len__") and getattr(column, "ndim", 1) > 0:
             check_rounds(len(column))
     columns = {name: times(column, name) for name, column in log.items()}
     rounds = len(columns["start"].values)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from fgraph.solvers.kernel import Bools, Ints, kernel
+from fgraph.solvers.kernel import Ints, kernel
 from fgraph.solvers.ragged import Lists
 
 
@@ -21,13 +21,6 @@ def renamed(lists: Lists, names: Ints) -> Lists:
     return Lists(names[lists.members].astype(np.int32, copy=False), lists.offsets)
 
 
-def kept(lists: Lists, keep: Bools) -> Lists:
-    """Only the entries at which `keep` is true."""
-    before = np.zeros(len(keep) + 1, np.int32)
-    np.cumsum(keep, out=before[1:])
-    return Lists(lists.members[keep], before[lists.offsets])
-
-
 def within(lists: Lists, rounds: Ints, bound: int) -> Lists:
     """Only the entries that are among `rounds`, each replaced by its position there."""
     if len(lists.members) + len(rounds) > bound // 16:
@@ -38,7 +31,7 @@ def within(lists: Lists, rounds: Ints, bound: int) -> Lists:
         order = np.argsort(rounds).astype(np.int32)
         found = order[np.minimum(np.searchsorted(rounds, lists.members, sorter=order), len(rounds) - 1)]
         found[rounds[found] != lists.members] = -1
-    return kept(Lists(found, lists.offsets), found >= 0)
+    return Lists(found, lists.offsets).where(found >= 0)
 
 
 def assembled(count: int, pieces: list[tuple[Any, Lists]]) -> Lists:

@@ -77,7 +77,7 @@ class TransitiveGraph(Graph):
                 chain, affordable = path[left[path] > 0], affordable - 1
                 if left.sum() > affordable * len(chain):  # later chains are no longer than this one
                     return super().viewer_sum(values) if of_viewers else super().visible_sum(values)
-                left[chain], on_chain = 0, np.bincount(chain, minlength=len(self))
+                left[chain], on_chain = 0, np.bincount(chain, minlength=len(self)).astype(float)
                 counts = network.after(on_chain)[self.ends] if of_viewers else network.before(on_chain)[self.starts]
                 running = np.cumsum(np.insert(values[chain[::-1] if of_viewers else chain], 0, 0, axis=0), axis=0)
                 sums += running[counts.astype(np.int64)]

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from fgraph._errors import Option, OptionError
 from fgraph.inputs.frames import row_labels
 from fgraph.inputs.tables import Table, floats, label_of, table
 from fgraph.inputs.time_index import holds_times, time_ranks
@@ -124,9 +125,11 @@ def _by_label(labels: Any, rows: Any, name: str) -> Order | None:
     absent = ~wanted.isin(rows)
     if absent.any():
         types = f" (its index is {rows.dtype}, and the graph's {wanted.dtype})" * (rows.dtype != wanted.dtype)
-        raise ValueError(
-            f"{name} has no row labelled {label_of(labels, int(absent.argmax()))}{types}; index it by the graph's "
-            "labels, or pass an array in the order of graph.labels"
+        label = label_of(labels, int(absent.argmax()))
+        raise OptionError(
+            f"{name} has no row labelled {label}{types}; give it the graph's labels as its ",
+            Option("index"),
+            ", or no labels and its rows in the graph's order",
         )
     raise ValueError(f"{name} must have the graph's {len(wanted):,} labels, and in their order if some repeat")
 

@@ -37,7 +37,7 @@ class Epochs:
         """On every node if that is affordable, or else on evenly loaded ones; None if those would be too few."""
         nodes, played = timeline.network.nodes, rounds_before(timeline)
         waits, copies = np.unique(timeline.starts.astype(np.int64) * nodes + timeline.ends, return_counts=True)
-        starts, ends = divmod(waits, nodes)
+        starts, ends = waits // nodes, waits % nodes
         cells = min(MAX_GRID, int((MAX_WORK / cuts) ** 0.5))
         while True:
             grid = np.arange(nodes) if nodes <= cells + 1 else evenly_loaded(played, cells)
