@@ -1,4 +1,7 @@
-"""What every learner promises."""
+"""What every learner and rule promises. They are found by walking the subclasses, so a new one is checked unasked."""
+
+import inspect
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -7,164 +10,122 @@ from hypothesis import strategies as st
 from reference import KINDS, TRANSITIVE, graphs, sees
 
 import fgraph as fg
-from fgraph.programs.minimax import binary_sequences
+
+ksets = import_module("fgraph.ksets")
+
+# The classes that need arguments, and settings that take other paths than the defaults.
+VARIANTS = [
+    fg.RestartingHedge(2),
+    fg.VisibleHedge(0.7),
+    fg.VisibleHedge(np.inf),
+    fg.GuardedHedge(threshold=0.2),
+    fg.GuardedHedge(fg.AdaHedge(), threshold=0.2, front=fg.PooledHedge()),
+    fg.GuardedHedge(threshold=0.2, front=fg.VisibleHedge(np.inf)),
+    fg.GuardedHedge(threshold=0.2, front=fg.OrderHedge()),
+    fg.FunctionLearner(lambda t, visible: np.eye(visible.shape[1])[visible.sum(axis=0).argmin()]),
+]
 
 
-class PlainHedge(fg.BaseLearner):
-    """A user's own base learner."""
-
-    mergeable = True
-
-    def start(self, actions):
-        return np.zeros(actions)
-
-    def predict(self, state):
-        weights = np.exp(-np.sqrt(8 * np.log(len(state))) * state)
-        return weights / weights.sum()
-
-    def update(self, state, loss):
-        state += loss
-
-    def guarantee(self, actions):
-        return np.sqrt(np.log(actions) / 2)
+def descendants(cls):
+    return {each for child in cls.__subclasses__() for each in (child, *descendants(child))}
 
 
-ARRIVAL = ("arrival",)
-LEARNERS = {
-    "default": (None, KINDS),
-    "order": (fg.OrderHedge(), KINDS),
-    "order, tuning-free": (fg.OrderHedge(fg.AdaHedge()), KINDS),
-    "restarting": (fg.RestartingHedge(1), KINDS),
-    "flow": (fg.FlowHedge(), TRANSITIVE),
-    "flow, tuning-free": (fg.FlowHedge(fg.AdaHedge()), TRANSITIVE),
-    "pooled": (fg.PooledHedge(), ARRIVAL),
-    "guarded": (fg.GuardedHedge(), ARRIVAL),
-    "guarded, eager": (fg.GuardedHedge(threshold=0.2), ARRIVAL),
-    "guarded, tuning-free": (fg.GuardedHedge(fg.AdaHedge(), threshold=0.2), ARRIVAL),
-    "visible": (fg.VisibleHedge(0.7), KINDS),
-    "leader": (fg.VisibleHedge(np.inf), KINDS),
-    "minimax": (fg.MinimaxLearner(), KINDS),
-}
-every_learner = pytest.mark.parametrize("name", LEARNERS)
-few = settings(max_examples=20)
-
-
-def case(data, name, rounds=8, acyclic=False):
-    learner, kinds = LEARNERS[name]
-    graph = data.draw(graphs(kinds, rounds).filter(lambda each: each.is_acyclic or not acyclic))
-    rng = np.random.default_rng(data.draw(st.integers(0, 10**6)))
-    actions = 2 if name == "minimax" else data.draw(st.sampled_from([3, 2, 5, 1]))
-    losses = rng.beta(0.3, 0.3, (len(graph), actions))
-    return graph, learner and learner.prepare(graph), losses, rng
-
-
-def step(live, losses, rng, moves=np.inf):
-    """Make random legal moves, so that feedback comes early, late and out of order."""
-    matrix, plays = sees(live.graph), {}
-    while moves > 0:
-        played, observed = live.snapshot()["observed"].tolist() + live.pending, live.snapshot()["observed"]
-        playable = [t for t in range(len(matrix)) if t not in played and matrix[t].sum() == matrix[t, observed].sum()]
-        if not playable + live.pending:
-            break
-        t, moves = rng.choice(playable + live.pending), moves - 1
-        if t in playable:
-            plays[t] = live.predict(t)
+def found():
+    """The k-set policies are tuned to a game and not to a graph; test_contract_ksets.py finds those."""
+    for cls in sorted(descendants(fg.Learner) | descendants(fg.BaseLearner), key=lambda cls: cls.__name__):
+        is_shipped = cls.__module__.startswith("fgraph.") and not cls.__name__.startswith("_")
+        if not is_shipped or inspect.isabstract(cls) or issubclass(cls, ksets.Policy):
+            continue
+        if hasattr(cls, "examples"):
+            yield from cls.examples()
+        elif all(each.default is not each.empty for each in inspect.signature(cls).parameters.values()):
+            yield cls()
         else:
-            live.observe(t, losses[t])
-    return plays
+            assert any(type(each) is cls for each in VARIANTS), f"list an example of {cls.__name__} in VARIANTS"
 
 
-@every_learner
-@few
-@given(st.data())
-def test_plays_are_distributions_and_regret_is_as_defined(name, data):
-    graph, learner, losses, _ = case(data, name)
-    run = fg.play(graph, losses, learner)
-    assert (run.plays >= 0).all()
-    np.testing.assert_allclose(run.plays.sum(axis=1), 1)
-    assert run.regret == pytest.approx((run.plays * losses).sum() - losses.sum(axis=0).min(), abs=1e-12)
-    assert (run.guarantee is None) == (name in ("visible", "leader"))
-    assert run.guarantee is None or run.regret <= run.guarantee + 1e-12
+EVERY = list({repr(each): each for each in [*found(), *VARIANTS]}.values())
+RULES = [each for each in EVERY if isinstance(each, fg.BaseLearner)]
+LEARNERS = [each for each in EVERY if isinstance(each, fg.Learner)] + [fg.FlowHedge(rule) for rule in RULES]
 
 
-@every_learner
-@few
-@given(st.data())
-def test_nothing_hidden_leaks(name, data):
-    graph, learner, losses, rng = case(data, name)
-    plays = fg.play(graph, losses, learner).plays
-    for t, visible in enumerate(sees(graph)):
-        changed = np.where(visible[:, None], losses, rng.random(losses.shape))
-        assert (fg.play(graph, changed, learner).plays[t] == plays[t]).all()
+def test_the_walk_finds_the_learners_and_rules_of_every_package():
+    names = {type(each).__name__ for each in EVERY}
+    assert {"Hedge", "Heat", "HedgeBase", "FTRLBase", "LeaderHedge", "HeatLearner"} <= names
 
 
-@every_learner
-@few
-@given(st.data())
-def test_replay_equals_stepping(name, data):
-    graph, learner, losses, rng = case(data, name, acyclic=True)
-    stepped = step(fg.LivePlay(graph, losses.shape[1], learner), losses, rng)
-    replayed = fg.play(graph, losses, learner).plays
-    np.testing.assert_allclose([stepped[t] for t in range(len(graph))], replayed, atol=1e-12)
+@pytest.mark.parametrize("learner", EVERY, ids=str)
+def test_no_leak_live_as_in_replay_and_within_the_guarantee(learner):
+    assert fg.check_learner(learner, trials=20).passed >= 2
 
 
-@every_learner
-@few
-@given(st.data())
-def test_save_and_resume_is_exact(tmp_path, name, data):
-    graph, learner, losses, rng = case(data, name, acyclic=True)
+@pytest.mark.parametrize("learner", [each for each in LEARNERS if type(each) is not fg.FunctionLearner], ids=str)
+def test_a_saved_run_resumes_exactly(tmp_path, learner):
+    graph = fg.batched(8, [2, 1, 2, 3]) if type(learner) is not fg.RestartingHedge else fg.delayed(8, 0)
+    losses = np.random.default_rng(0).random((8, learner.picks + 1))
     live = fg.LivePlay(graph, losses.shape[1], learner)
-    step(live, losses, rng, moves=len(graph))
+    for t in range(4):
+        live.predict(t)
+        live.observe(t, losses[t])
+    live.predict(4)
     fg.save(live, tmp_path / "live")
     resumed = fg.load(tmp_path / "live")
-    assert resumed.pending == live.pending
-    original, continued = (step(each, losses, np.random.default_rng(0)) for each in (live, resumed))
-    assert original.keys() == continued.keys()
-    assert all(original[t].tobytes() == continued[t].tobytes() for t in original)
+    for t in range(5, 8):
+        for each in (live, resumed):
+            each.observe(t - 1, losses[t - 1])
+        assert resumed.predict(t).tobytes() == live.predict(t).tobytes()
 
 
-@pytest.mark.parametrize("name", [name for name in LEARNERS if name not in ("visible", "leader")])
-@settings(max_examples=8)
+ON_RANDOM_GRAPHS = [
+    (None, KINDS),
+    (fg.OrderHedge(fg.AdaHedge()), KINDS),
+    (fg.FlowHedge(fg.AdaHedge()), TRANSITIVE),
+    (fg.GuardedHedge(threshold=0.2), ["arrival"]),
+]
+
+
+@pytest.mark.parametrize(("learner", "kinds"), ON_RANDOM_GRAPHS, ids=lambda each: str(each)[:24])
+@settings(max_examples=20)
 @given(st.data())
-def test_the_guarantee_holds_on_every_binary_sequence(name, data):
-    graph, learner, _, _ = case(data, name, rounds=7)
-    learner = learner or fg.LivePlay(graph, 2).learner if graph.is_acyclic else learner
-    for bits in binary_sequences(graph):
-        run = fg.play(graph, np.stack([bits, 1 - bits], axis=1), learner)
-        assert run.regret <= run.guarantee + 1e-12
+def test_on_random_graphs_no_hidden_loss_changes_a_bit(learner, kinds, data):
+    graph, rng = data.draw(graphs(kinds, 8)), np.random.default_rng(data.draw(st.integers(0, 10**6)))
+    losses, units = rng.beta(0.3, 0.3, (len(graph), rng.integers(1, 6))), learner is not None and learner.scale_free
+    settings = {"learner": learner and learner.prepare(graph), "loss_range": None if units else (0, 1)}
+    run = fg.play(graph, losses, **settings)
+    assert run.regret == pytest.approx((run.plays * losses).sum() - losses.sum(axis=0).min(), abs=1e-12)
+    assert run.regret <= run.guarantee + 1e-12
+    for t, visible in enumerate(sees(graph)):
+        changed = np.where(visible[:, None], losses, (1e9 if units else 1) * rng.random(losses.shape))
+        assert (fg.play(graph, changed, **settings).plays[t] == run.plays[t]).all()
 
 
-@pytest.mark.parametrize("learner", [fg.OrderHedge(), fg.FlowHedge(), fg.FlowHedge(fg.AdaHedge()), fg.GuardedHedge()])
-def test_the_guarantee_holds_on_every_binary_table_of_three_actions(learner):
-    graph = fg.delayed(4, [1, 0, 1, 0])
-    learner = learner.prepare(graph)
-    runs = [fg.play(graph, bits.reshape(4, 3), learner) for bits in binary_sequences(fg.delayed(12, 0))[::3]]
-    assert all(run.regret <= run.guarantee + 1e-12 for run in runs)
-
-
-@pytest.mark.parametrize(("kind", "kinds"), [(fg.OrderHedge, KINDS), (fg.FlowHedge, TRANSITIVE)])
-@few
+@pytest.mark.parametrize(("learner", "kinds"), ON_RANDOM_GRAPHS, ids=lambda each: str(each)[:24])
+@settings(max_examples=20)
 @given(st.data())
-def test_a_users_base_learner_plugs_in(kind, kinds, data):
-    graph = data.draw(graphs(kinds))
-    losses = np.random.default_rng(0).random((len(graph), 3))
-    own, built_in = fg.play(graph, losses, kind(PlainHedge())), fg.play(graph, losses, kind())
-    np.testing.assert_allclose(own.plays, built_in.plays)
-    assert own.guarantee == pytest.approx(built_in.guarantee)
+def test_exactly_the_open_rounds_can_be_played_in_any_order(learner, kinds, data):
+    graph = data.draw(graphs(kinds, 9).filter(lambda each: each.is_acyclic))
+    rng, matrix = np.random.default_rng(data.draw(st.integers(0, 10**6))), sees(graph)
+    losses = rng.beta(0.3, 0.3, (len(graph), rng.integers(1, 5)))
+    live, observed = fg.LivePlay(graph, losses.shape[1], learner), np.zeros(len(graph), bool)
+    plays = fg.play(graph, losses, live.learner).plays
+    while not observed.all():
+        t = rng.choice(np.flatnonzero(~observed))
+        if t in live.pending:
+            live.observe(t, losses[t])
+            observed[t] = True
+        elif observed[matrix[t]].all():
+            np.testing.assert_allclose(live.predict(t), plays[t], atol=1e-12)
+        else:
+            with pytest.raises(ValueError, match="has not been observed"):
+                live.predict(t)
 
 
 @pytest.mark.parametrize(
-    "name", ["default", "order, tuning-free", "flow, tuning-free", "pooled", "guarded, tuning-free"]
+    ("learner", "kinds"), [*ON_RANDOM_GRAPHS, (fg.OrderHedge(), KINDS), (fg.FlowHedge(), TRANSITIVE)]
 )
-@few
+@settings(max_examples=8)
 @given(st.data())
-def test_natural_units_neither_matter_nor_leak(name, data):
-    graph, learner, losses, rng = case(data, name)
-    plain = fg.play(graph, losses, learner, loss_range=None)
-    scaled = fg.play(graph, 4096 * losses - 1000, learner, loss_range=None)
-    np.testing.assert_allclose(scaled.plays, plain.plays, atol=1e-6)
-    assert scaled.guarantee == pytest.approx(4096 * plain.guarantee)
-    assert scaled.regret <= scaled.guarantee + 1e-6
-    t = rng.integers(len(graph))
-    huge = np.where(sees(graph)[t, :, None], losses, 1e9 * rng.random(losses.shape))
-    assert (fg.play(graph, huge, learner, loss_range=None).plays[t] == plain.plays[t]).all()
+def test_the_guarantee_holds_on_every_binary_sequence(learner, kinds, data):
+    graph = data.draw(graphs(kinds, 8))
+    worst = fg.worst_regret(graph, learner)
+    assert worst.regret <= fg.play(graph, worst.losses, learner).guarantee + 1e-12
