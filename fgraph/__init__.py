@@ -6,16 +6,18 @@ Each part lists its public names in its own `__init__`.
 import importlib
 from types import ModuleType
 
-from fgraph import _checkout, files, forecasts, graphs, learners, programs, regret, saving, sweeps  # noqa: F401
+from fgraph import _checkout, files, forecasts, graphs, learners, planning, programs, regret, saving, sweeps  # noqa: F401
 from fgraph.forecasts import *  # noqa: F403
 from fgraph.graphs import *  # noqa: F403
 from fgraph.learners import *  # noqa: F403
+from fgraph.planning import *  # noqa: F403
 from fgraph.programs.basis import order_basis
 from fgraph.programs.cover_number import cover_number
 from fgraph.programs.independent import independent_set_bound
 from fgraph.programs.lower import lower_bound
 from fgraph.programs.minimax import minimax_regret
 from fgraph.programs.orders import heaviest_order, tight_subgraph
+from fgraph.programs.orthogonal import orthogonal_bound
 from fgraph.programs.result import CertificateError, ConvergenceError
 from fgraph.programs.upper import dual_bound, upper_bound
 from fgraph.regret import *  # noqa: F403
@@ -35,6 +37,7 @@ __all__ = [
     "lower_bound",
     "minimax_regret",
     "order_basis",
+    "orthogonal_bound",
     "programs",
     "tight_subgraph",
     "upper_bound",
@@ -42,6 +45,7 @@ __all__ = [
 __all__ += forecasts.__all__
 __all__ += graphs.__all__
 __all__ += learners.__all__
+__all__ += planning.__all__
 __all__ += regret.__all__
 __all__ += saving.__all__
 __all__ += sweeps.__all__

@@ -5,6 +5,7 @@ from fgraph.programs.independent import independent_set_model
 from fgraph.programs.lower import lower_model
 from fgraph.programs.minimax import minimax_model
 from fgraph.programs.model import Model
+from fgraph.programs.orthogonal import orthogonal_model
 from fgraph.programs.recovery import flow_recovery_model, order_recovery_model
 from fgraph.programs.upper import dual_model, upper_model
 
@@ -18,5 +19,6 @@ __all__ = [
     "maximal_orders",
     "minimax_model",
     "order_recovery_model",
+    "orthogonal_model",
     "upper_model",
 ]

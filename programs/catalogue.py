@@ -12,6 +12,7 @@ from fgraph.graphs.base import Graph
 from fgraph.programs.independent import independent_set_bound, solve_independent
 from fgraph.programs.lower import lower_bound
 from fgraph.programs.minimax import minimax_regret
+from fgraph.programs.orthogonal import orthogonal_bound
 from fgraph.programs.result import Bound, ConvergenceError, round_weights, start_clock
 from fgraph.programs.structures import structure_of
 from fgraph.programs.upper import DualBound, UpperBound, dual_bound, upper_bound
@@ -29,6 +30,7 @@ PROGRAMS = {
     "dual_bound": Program(dual_bound, "upper"),
     "lower_bound": Program(lower_bound, "lower"),
     "independent_set_bound": Program(independent_set_bound, "independent"),
+    "orthogonal_bound": Program(orthogonal_bound, "orthogonal"),
     "minimax_regret": Program(minimax_regret, "minimax"),
     "open_lower_bound": Program(partial(lower_bound, neighborhood="open"), "lower"),
     "open_independent_set_bound": Program(partial(independent_set_bound, neighborhood="open"), "independent"),
@@ -67,5 +69,4 @@ class Solves:
                 share = clock.part("upper bound", 1 if is_quick("upper_bound", self.graph) else 1 / 3)
                 orders = self.get("upper_bound", tol, share.remaining).proof
                 return solve_independent(self.graph, self.weights, "closed", tol, clock, orders=orders)
-        weighted = {} if self.weights is None else {"weights": self.weights}
-        return PROGRAMS[name].solve(self.graph, tol=tol, time_limit=time_limit, **weighted)
+        return PROGRAMS[name].solve(self.graph, tol=tol, time_limit=time_limit, weights=self.weights)

@@ -16,6 +16,7 @@ from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.programs.covers import Cover, OrderProof
 from fgraph.programs.enumeration import independent_sets
+from fgraph.programs.mixtures import find_mixture
 from fgraph.programs.model import Model, is_modelled
 from fgraph.programs.neighborhoods import counted_rounds, is_closed, priced_value
 from fgraph.programs.packings import Packing, Singletons
@@ -33,7 +34,7 @@ from fgraph.programs.set_search import SetPrices, SetProof, SetSearch, meets_of
 from fgraph.programs.structures import structure_of
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
-from fgraph.solvers.proof import Proof
+from fgraph.solvers.proof import Proof, relative_gap
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.search.oracles import IndependentSetOracle
 
@@ -79,8 +80,9 @@ def independent_set_bound(
 ) -> IndependentSetBound:
     """ILB, the value of program (12). Every learner has expected regret at least ILB / 8 (Theorem 5).
 
-    On a transitive graph it equals UB and takes as long. Elsewhere, unless LB already meets UB, it needs an
-    NP-hard search, which is practical for one or two hundred dense rounds. The arguments are `lower_bound`'s.
+    On partial orders, windows and acyclic chordal graphs it equals UB and takes about as long. Elsewhere, unless a
+    colouring or LB already meets UB, it needs an NP-hard search, which is practical for one or two hundred dense
+    rounds. The arguments are `lower_bound`'s.
 
     >>> from fgraph import from_visible
     >>> round(independent_set_bound(from_visible([[2], [0], [1]])).value ** 2, 5)
@@ -143,7 +145,7 @@ def solve_independent(
 def _under_orders(
     graph: Graph, c: Floats, closed: bool, tol: float, clock: Progress, orders: OrderProof | None
 ) -> SetProof:
-    """ILB is at most UB. It equals UB where the structure can pack UB's solution, and is at least LB."""
+    """ILB is at most UB. It is at least LB, and the value of any colouring or mixture, which may meet UB."""
     structure, counted = structure_of(graph), counted_rounds(graph, closed)
     if orders is None:
         packs = structure.packing(c) is not None
@@ -152,6 +154,11 @@ def _under_orders(
     capped = float(c[~counted].sum())
     if (packing := structure.packing(np.where(counted, orders.below**2, 1.0))) is not None:
         return Proof(orders.lower + capped, orders.upper + capped, packing, orders.above)
-    with clock.part("lower bound", 1 / 2) as shorter:
-        singles = structure.solve_lower(structure.neighborhoods(True, c), tol / 16, shorter)
-    return Proof(min(singles.lower, orders.upper), orders.upper, Singletons(singles.below**2), orders.above)
+    with clock.part("mixture", 1 / 2) as shorter:
+        packing, value = find_mixture(graph, orders.below, c, shorter)
+    if relative_gap(value, orders.upper) > tol:
+        with clock.part("lower bound", 1 / 2) as shorter:
+            singles = structure.solve_lower(structure.neighborhoods(True, c), tol / 16, shorter)
+        if singles.lower > value:
+            packing, value = Singletons(singles.below**2), singles.lower
+    return Proof(min(value, orders.upper), orders.upper, packing, orders.above)

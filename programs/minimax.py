@@ -1,25 +1,26 @@
-"""The exact minimax regret with two actions, as a linear program over all binary losses (X_t, 1 - X_t).
-
-Sequence number i has X_t = bit t of i. With sigma = 2X - 1, a learner that puts 1/2 + q on action 0 has regret
-sum_t sigma_t q_t + |sum_t sigma_t| / 2, where q_t may depend on the pattern of the X that t sees.
-"""
+"""The exact minimax regret, as a linear program: a play for all that a round may see, and a row per sequence."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 
+from fgraph._checks import whole_number
 from fgraph.graphs.base import Graph, check_graph
+from fgraph.programs.minimax_game import Game, most_rounds
 from fgraph.programs.model import Model
-from fgraph.programs.result import Bound, accepted, require, start_clock, weights_of
+from fgraph.programs.result import Bound, accepted, ones_or, require, round_weights, start_clock, weights_of
 from fgraph.solvers.highs import minimise
 from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_ROUNDS = 16
+MAX_ROUNDS = most_rounds(2)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,101 +32,134 @@ class MinimaxRegret(Bound):
 
     strategy: Floats
     distribution: Floats
+    actions: int = 2
 
     minimises = True
 
+    @cached_property
+    def game(self) -> Game:
+        return Game(self.graph, whole_number(self.actions, "actions", 2))
+
     def table(self, t: int) -> Floats:
-        """The weight on action 0. Bit j of the index is the X of the j-th round that t sees."""
-        offsets = _offsets(self.graph)
-        return self.strategy[offsets[self.graph.check_round(t)] : offsets[t + 1]]
+        """With two actions, the weight on action 0, where bit j of the index is the X of the j-th round that t sees.
+
+        With more, a play in each row, where digit j of the index is that round's row in `game.vertices`.
+        """
+        return self.strategy[self.game.offsets[self.graph.check_round(t)] : self.game.offsets[t + 1]]
+
+    def respond(self, t: int, visible: Floats) -> Floats:
+        """Round t's mean play when the losses that it sees, a row in [0, 1] for each, are rounded to vertices."""
+        plays = _plays(self.table(t))
+        for loss in visible[::-1]:
+            plays = self.game.rounded(loss) @ plays.reshape(len(self.game.vertices), -1)
+        return plays.ravel()
 
     def to_frame(self) -> "pd.DataFrame":
-        """The worst-case distribution: a row per sequence that it uses, with its X and its probability."""
+        """The worst-case distribution: a row per sequence that it uses, with its vertices and its probability."""
         import pandas as pd
 
         used = np.flatnonzero(self.distribution)
-        return pd.DataFrame(binary_sequences(self.graph)[used]).assign(probability=self.distribution[used])
+        return pd.DataFrame(self.game.sequences[used]).assign(probability=self.distribution[used])
+
+    def checked(self) -> tuple[Floats, Floats]:
+        """The plays, a row for each entry, and the distribution."""
+        shape = self.game.offsets[-1], *([] if self.actions == 2 else [self.actions])
+        require(np.shape(self.strategy) == shape, "the strategy must have a play for all that a round may see")
+        plays = _plays(np.asarray(self.strategy, float))
+        distribution = weights_of(self.distribution, len(self.game.sequences), "the distribution")
+        sums = np.append(plays.sum(axis=1), distribution.sum())
+        require(plays.min() >= 0 and np.abs(sums - 1).max() < 1e-12, "a probability is out of range")
+        return plays, distribution
 
     def _proved(self) -> tuple[float, float]:
-        signs, baseline = _regret_terms(self.graph)
-        strategy = weights_of(self.strategy, signs.shape[1], "the strategy")
-        distribution = weights_of(self.distribution, signs.shape[0], "the distribution")
-        require(strategy.max() <= 1 and abs(distribution.sum() - 1) < 1e-12, "a probability is out of range")
-        return _values(signs, baseline, strategy, distribution)
-
-    def _per_round(self) -> dict[str, Floats]:
-        return {}
+        plays, distribution = self.checked()
+        return float(self.game.best_reply(distribution, self._c)), float(self.game.worst_regret(plays, self._c))
 
 
-def minimax_regret(graph: Graph, *, tol: float = 1e-8, time_limit: float | None = None) -> MinimaxRegret:
-    """The least worst-case regret of any learner with two actions and losses in [0, 1], for up to 16 rounds.
+def minimax_regret(
+    graph: Graph,
+    actions: int = 2,
+    *,
+    weights: ArrayLike | None = None,
+    tol: float = 1e-8,
+    time_limit: float | None = None,
+) -> MinimaxRegret:
+    """The least worst-case regret of any learner, for losses in [0, 1], or in [0, weights[t]] in round t.
+
+    The worst losses are vertices of the cube that are not constant, so the program has (2^K - 2)^T rows. The limit
+    is 16 rounds with two actions, 7 with three, 5 with four, 4 with five, 3 with six and 2 with up to ten.
 
     >>> from fgraph import delayed
-    >>> round(minimax_regret(delayed(4, 0)).value, 6)
-    0.75
+    >>> round(minimax_regret(delayed(4, 0)).value, 6), round(minimax_regret(delayed(1, 0), actions=3).value, 6)
+    (0.75, 0.666667)
     """
-    signs, baseline = _regret_terms(graph)
-    # Swapping the actions maps an optimum to an optimum, so half of the sequences and patterns are enough.
-    offsets = _offsets(graph)
-    entry = np.arange(offsets[-1])
-    mirror = np.repeat(offsets[:-1] + offsets[1:] - 1, np.diff(offsets)) - entry
-    identity = scipy.sparse.eye_array(len(entry), format="csc")
-    unfold = identity[:, entry[entry < mirror]] - identity[:, mirror[entry < mirror]]
-    half, free = len(baseline) // 2, unfold.shape[1]
-    matrix = scipy.sparse.hstack([-signs[:half] @ unfold, np.ones((half, 1))])
-    box = np.append(np.full(free, -0.5), 0), np.append(np.full(free, 0.5), np.inf)
+    ranges = round_weights(graph, weights)
+    game, c = Game(graph, whole_number(actions, "actions", 2)), ones_or(ranges, graph)
     with start_clock("minimax regret", tol, time_limit) as clock:
-        cost = np.append(np.zeros(free), 1.0)
-        solution, multipliers, _ = minimise(cost, matrix, baseline[:half], box, clock, solver="ipm")
-
-    # Even play and fair coins stand in for whatever a stopped solver did not improve on.
-    even, fair = np.full(len(entry), 0.5), np.full(2 * half, 0.5 / half)
-    strategy = even if solution is None else np.clip(even + unfold @ solution[:-1], 0, 1)
-    weights = np.zeros(half) if multipliers is None else np.maximum(multipliers, 0)
-    distribution = np.concatenate([weights, weights[::-1]]) / (2 * weights.sum()) if weights.any() else fair
-    strategy = min(strategy, even, key=lambda each: _values(signs, baseline, each, fair)[1])
-    distribution = max(distribution, fair, key=lambda each: _values(signs, baseline, even, each)[0])
-    lower, upper = _values(signs, baseline, strategy, distribution)
-    return accepted(MinimaxRegret(graph, min(lower, upper), upper, tol, strategy, distribution), time_limit)
+        strategies, distributions = _solve(game, c / (c.max() or 1), clock)
+    upper, plays = min(((float(game.worst_regret(each, c)), each) for each in strategies), key=lambda pair: pair[0])
+    lower, chances = max(((float(game.best_reply(each, c)), each) for each in distributions), key=lambda pair: pair[0])
+    strategy = plays[:, 0].copy() if game.actions == 2 else plays
+    result = MinimaxRegret(graph, min(lower, upper), upper, tol, strategy, chances, game.actions, weights=ranges)
+    return accepted(result, time_limit)
 
 
-def minimax_model(graph: Graph) -> Model:
+def _solve(game: Game, weights: Floats, clock: Progress) -> tuple[list[Floats], list[Floats]]:
+    """What the solver found, and even play and uniform losses, which stand in if it was stopped.
+
+    Renaming the actions maps an optimum to an optimum, so a row and a variable for each orbit are enough.
+    """
+    orbit, cell = game.orbits()
+    rows, (lift, start, room) = np.unique(orbit, return_index=True)[1], _free_cells(cell.reshape(-1, game.actions))
+    losses = game.losses(weights, rows)
+    matrix = scipy.sparse.block_array([[-losses @ lift, np.ones((len(rows), 1))], [-room, None]])
+    at_least = np.append(losses @ start - game.best_totals(weights)[rows], -np.ones(room.shape[0]))
+    found = minimise(np.append(np.zeros(lift.shape[1]), 1.0), matrix, at_least, (0, np.inf), clock, solver="ipm")
+
+    strategies = [np.full((game.offsets[-1], game.actions), 1 / game.actions)]
+    distributions = [np.full(len(orbit), 1 / len(orbit))]
+    if found.solution is not None:
+        shares = np.maximum(start + lift @ found.solution[:-1], 1e-300).reshape(-1, game.actions)
+        strategies.append(shares / shares.sum(axis=1, keepdims=True))
+    if found.multipliers is not None and (chances := np.maximum(found.multipliers[: len(rows)], 0)).any():
+        distributions.append((chances / chances.sum() / np.bincount(orbit))[orbit])
+    return strategies, distributions
+
+
+def _free_cells(plays: Ints) -> tuple["scipy.sparse.csr_array", Floats, "scipy.sparse.csr_array"]:
+    """Given each cell's orbit: the flattened strategies are start + lift @ v, for v >= 0 with room @ v <= 1.
+
+    The last orbit in each play takes what the others leave.
+    """
+    last, entries = plays.max(axis=1, keepdims=True), np.arange(plays.size) // plays.shape[1]
+    takes = ((plays == last) / (plays == last).sum(axis=1, keepdims=True)).ravel()
+    cells = np.flatnonzero(takes == 0)
+    orbits, column = np.unique(plays.ravel()[cells], return_inverse=True)
+    own = scipy.sparse.csr_array((np.ones(len(cells)), (cells, column)), shape=(plays.size, len(orbits)))
+    spent = scipy.sparse.csr_array((np.ones(len(cells)), (entries[cells], column)), shape=(len(plays), len(orbits)))
+    lift = own - scipy.sparse.diags_array(takes) @ spent[entries]
+    return lift, takes, spent[np.unique(last, return_index=True)[1]]
+
+
+def minimax_model(graph: Graph, actions: int = 2, *, weights: ArrayLike | None = None) -> Model:
     """The linear program. The multipliers of "sequences" are a worst-case distribution."""
     import cvxpy as cp
 
-    signs, baseline = _regret_terms(graph)
-    strategy, regret = cp.Variable(signs.shape[1], bounds=[0, 1], name="strategy"), cp.Variable(name="regret")
-    constraints = {"sequences": signs @ (strategy - 0.5) + baseline <= regret}
+    c, game = ones_or(round_weights(graph, weights), graph), Game(graph, whole_number(actions, "actions", 2))
+    entries, regret = int(game.offsets[-1]), cp.Variable(name="regret")
+    strategy = cp.Variable(entries if actions == 2 else (entries, actions), bounds=[0, 1], name="strategy")
+    plays = cp.vstack([strategy, 1 - strategy]).T if actions == 2 else strategy
+    paid = game.losses(c, np.arange(len(game.sequences))) @ cp.vec(plays, order="C")
+    constraints = {"sequences": paid - game.best_totals(c) <= regret}
+    if actions > 2:
+        constraints["plays"] = cp.sum(plays, axis=1) == 1
     return Model(cp.Minimize(regret), {"strategy": strategy, "regret": regret}, constraints)
 
 
 def binary_sequences(graph: Graph) -> Ints:
     """All 2^T values of X, a row each."""
-    if len(check_graph(graph)) > MAX_ROUNDS:
-        raise ValueError(
-            f"this lists all 2^T loss sequences, and {len(graph):,} rounds are above the limit of {MAX_ROUNDS}; "
-            "regret_bounds brackets the minimax regret of any graph"
-        )
-    return np.arange(2 ** len(graph))[:, None] >> np.arange(len(graph)) & 1
+    return Game(check_graph(graph), 2).sequences
 
 
-def _offsets(graph: Graph) -> Ints:
-    return np.cumsum([0] + [2 ** len(graph.visible(t)) for t in range(len(graph))])
-
-
-def _regret_terms(graph: Graph) -> tuple["scipy.sparse.csr_array", Floats]:
-    """Regret by sequence is signs @ (strategy - 1/2) + baseline."""
-    bits = binary_sequences(graph)
-    offsets, sigma = _offsets(graph), 2.0 * bits - 1
-    seen = [graph.visible(t) for t in range(len(graph))]
-    columns = np.stack([bits[:, rounds] @ 2 ** np.arange(len(rounds)) for rounds in seen], axis=1) + offsets[:-1]
-    entries = sigma.ravel(), columns.ravel(), np.arange(len(bits) + 1) * len(graph)
-    return scipy.sparse.csr_array(entries, shape=(len(bits), offsets[-1])), np.abs(sigma.sum(axis=1)) / 2
-
-
-def _values(
-    signs: "scipy.sparse.csr_array", baseline: Floats, strategy: Floats, distribution: Floats
-) -> tuple[float, float]:
-    """The best learner's expected regret on the distribution, and the strategy's worst regret."""
-    best_reply = float(distribution @ baseline - np.abs(signs.T @ distribution).sum() / 2)
-    return best_reply, float((signs @ (strategy - 0.5) + baseline).max())
+def _plays(strategy: Floats) -> Floats:
+    return np.stack([strategy, 1 - strategy], axis=1) if strategy.ndim == 1 else strategy

@@ -17,9 +17,9 @@ from fgraph.programs.result import require
 from fgraph.solvers.kernel import Bools, Floats
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.semidefinite.definite import is_definite_matrix
-from fgraph.solvers.semidefinite.theta import Incumbent, dominates, solve_theta
+from fgraph.solvers.semidefinite.theta import Incumbent, dominates, nearest_correlation, proved_correlation, solve_theta
 
-MAX_ROUNDS = 2_000
+MAX_ROUNDS = 1_500
 
 
 def free_pairs(graph: Graph) -> Bools:
@@ -44,6 +44,11 @@ class Search:
         # A heavier round only tightens the prices, so a floor keeps the squares from underflowing.
         self.best = Incumbent(free[self._block], np.maximum(weights[self.counted] / (self.unit or 1), 1e-30))
 
+    @property
+    def upper(self) -> float:
+        """The value of the best prices, before their proof."""
+        return self.unit * math.sqrt(self.best.upper)
+
     def run(self, tol: float, clock: Progress) -> "Search":
         solve_theta(self.best, tol, clock)
         return self
@@ -54,9 +59,9 @@ class Search:
         self.best.offer(correlation[self._block], slack)
 
     def correlation(self) -> Floats:
-        matrix = np.eye(self._rounds)
-        matrix[self._block] = self.best.correlation()
-        return matrix
+        shared = np.zeros((self._rounds, self._rounds))
+        shared[self._block] = self.best.shared
+        return proved_correlation(shared)
 
     def prices(self) -> Floats:
         matrix = np.zeros((self._rounds, self._rounds))
@@ -67,6 +72,11 @@ class Search:
 def find_correlation(graph: Graph, weights: Floats, tol: float, clock: Progress) -> Floats:
     """A correlation whose value is within `tol` of the orthogonal bound, or the best one when the clock runs out."""
     return Search(graph, weights).run(tol, clock).correlation()
+
+
+def repaired_correlation(graph: Graph, matrix: Floats) -> Floats:
+    """A correlation close to a solver's nearly feasible one, whatever objective that was solved for."""
+    return nearest_correlation(free_pairs(graph), matrix)
 
 
 def orthogonal_mu(graph: Graph, correlation: Any, weights: Floats) -> Floats:

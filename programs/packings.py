@@ -4,6 +4,7 @@ Each set I stands for a Gaussian of variance z_I that all of its rounds share.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,17 @@ import scipy
 
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
+from fgraph.programs.colourings_check import Band, band_of, checked_colours, edge_blocks
 from fgraph.programs.result import require, weights_of
-from fgraph.solvers.kernel import Floats
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.colouring.listed import Pieces, overlap
+from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.ragged import Lists, index_array
+
+TICKS = 2**50  # positions on a circle are whole numbers, so that arcs which touch never overlap by rounding
 
 
 class Masses(NamedTuple):
-    """The total z of the sets that hold round t, of those that meet what t sees, and of all."""
+    """The total z of the sets that hold round t, at least that of those that meet what t sees, and that of all."""
 
     own: Floats
     visible: Floats
@@ -81,7 +86,91 @@ class Sets:
         return self.sets.totals(np.sqrt(self.weights) * rng.standard_normal(len(self.sets)), len(graph))
 
 
-Packing = Singletons | Intervals | Sets
+@dataclass(frozen=True, eq=False)
+class Colours:
+    """z on the sets of a colouring: weights[j] on the rounds whose colour is j."""
+
+    colours: Ints
+    weights: Floats
+
+    def masses(self, graph: Graph) -> Masses:
+        weights = weights_of(self.weights, len(self.weights), "the weights")
+        own = weights[checked_colours(graph, self.colours, len(weights))]
+        return Masses(own, weights.sum() - own, float(weights.sum()))
+
+    def noise(self, graph: Graph, rng: np.random.Generator) -> Floats:
+        return (np.sqrt(self.weights) * rng.standard_normal(len(self.weights)))[self.colours]
+
+
+@dataclass(frozen=True, eq=False)
+class Arcs:
+    """Round rounds[i] holds the arc of lengths[i] points from starts[i], on a circle of `circumference` points.
+
+    Rounds with an edge share no point, so those at one point are an independent set, and z is the share of such points.
+    """
+
+    rounds: Ints
+    starts: Ints
+    lengths: Ints
+    circumference: int
+
+    @cached_property
+    def _cut(self) -> tuple[Ints, Ints, Ints]:
+        """The rounds, starts and stops of the arcs when the circle is cut open at 0, in order."""
+        starts = self.starts % self.circumference
+        stops = starts + self.lengths
+        rounds = np.tile(self.rounds, 2)
+        starts, stops = (
+            np.append(starts, 0 * starts),
+            np.append(np.minimum(stops, self.circumference), stops - self.circumference),
+        )
+        kept = np.flatnonzero(starts < stops)
+        kept = kept[np.lexsort((starts[kept], rounds[kept]))]
+        return rounds[kept], starts[kept], stops[kept]
+
+    def held(self, graph: Graph) -> Ints:
+        """How many points each round holds. Raises ValueError if two rounds with an edge share one."""
+        index_array(self.rounds, "the arcs' rounds", len(graph))
+        for each, most in (self.starts, 4 * TICKS), (self.lengths, min(self.circumference, 4 * TICKS)):
+            whole = each.dtype == np.int64 and each.shape == self.rounds.shape
+            require(whole and ((each >= 0) & (each <= most)).all(), "an arc's start or length is out of range")
+        require(0 < self.circumference <= 4 * TICKS, "the circumference is out of range")
+        rounds, starts, stops = self._cut
+        require(((np.diff(rounds) > 0) | (stops[:-1] <= starts[1:])).all(), "a round holds a point twice")
+        band = band_of(graph) if np.array_equal(self.rounds, np.arange(len(graph))) else None
+        if band is None or not reach_on_line(band, self.starts, self.lengths) <= self.circumference:
+            pieces = Pieces(Lists.grouping(rounds, len(graph)).offsets, starts, stops)
+            for viewers, sees in edge_blocks(graph):
+                require(
+                    not overlap(pieces, viewers[sees.owners], sees.members), "two rounds with an edge share a point"
+                )
+        return np.bincount(rounds, stops - starts, len(graph)).astype(np.int64)
+
+    def masses(self, graph: Graph) -> Masses:
+        own = self.held(graph) / self.circumference
+        return Masses(own, 1 - own, 1.0)
+
+    def noise(self, graph: Graph, rng: np.random.Generator) -> Floats:
+        """The increments of one Brownian path around the circle."""
+        rounds, starts, stops = self._cut
+        points, index = np.unique(np.concatenate([starts, stops]), return_inverse=True)
+        path = np.cumsum(np.sqrt(np.diff(points, prepend=0) / self.circumference) * rng.standard_normal(len(points)))
+        return np.bincount(rounds, path[index[len(rounds) :]] - path[index[: len(rounds)]], len(graph))
+
+
+Packing = Singletons | Intervals | Sets | Colours | Arcs
+
+
+def reach_on_line(band: Band, starts: Ints, lengths: Floats | Ints) -> float:
+    """A length that holds any round's arc with those of its viewers; inf unless those begin after it ends."""
+    earliest, latest = np.full(len(starts) + 1, np.inf), np.zeros(len(starts) + 1)
+    stops = (starts + lengths).astype(float)
+    np.minimum.at(earliest, band.turn, starts.astype(float))
+    np.maximum.at(latest, band.turn, stops)
+    if (np.minimum.accumulate(earliest[::-1])[::-1][band.first] < stops).any():
+        return np.inf
+    reach = np.where(band.first <= band.last, np.maximum.accumulate(latest)[band.last], stops)
+    return float((np.maximum(reach, stops) - starts).max())
 
 
 def viewers_of(members: "scipy.sparse.csr_array", graph: Graph) -> "scipy.sparse.csr_array":

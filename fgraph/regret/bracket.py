@@ -1,71 +1,64 @@
 """The tightest bracket that we can prove on a graph's minimax regret, constants included."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fgraph._checks import whole_number
-from fgraph.graphs.base import Graph, check_graph
-from fgraph.learners.hedge import Hedge
+from fgraph.graphs.base import Graph
+from fgraph.learners.direct import MinimaxLearner, VisibleHedge
+from fgraph.learners.heat import learner_on
+from fgraph.learners.learner import Learner
 from fgraph.learners.losses import MAX_ACTIONS
-from fgraph.programs.independent import MAX_SEARCH_ROUNDS, independent_set_bound
-from fgraph.programs.lower import lower_bound
-from fgraph.programs.minimax import MinimaxRegret, minimax_regret
-from fgraph.programs.packings import Intervals, Masses, Packing, Singletons
-from fgraph.programs.result import Report, require, start_clock
-from fgraph.programs.upper import OrderBound, upper_bound
-from fgraph.regret.adversaries import DRIFT, forced_regret
+from fgraph.learners.rules.hedge import Hedge
+from fgraph.learners.spectral import SpectralLearner
+from fgraph.programs.catalogue import Solves
+from fgraph.programs.minimax import MinimaxRegret
+from fgraph.programs.result import CertificateError, Report, ones_or, require, start_clock
+from fgraph.programs.upper import OrderBound
+from fgraph.regret.adversary import Adversary
+from fgraph.regret.arguments import EXACT, HEDGE, UNIFORM, Arguments
+from fgraph.regret.ranges import Ranges, checked_range, weights_for, widths_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-EXACT_ROUNDS = 12
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RegretBounds(Report):
-    """Every learner has worst-case regret at least `lower`, and some learner has at most `upper`.
+    """`adversary` forces a regret of `lower` on every learner, and `learner` never has more than `upper`.
 
-    `floors` and `ceilings` give the value of every argument, by name. They follow from UB (`bound`), from the
-    adversaries' noise (`packing`), and on a small graph from the minimax value (`exact`).
+    `floors` and `ceilings` give the value of every argument that was tried, by name. `adversaries` holds the floors'
+    adversaries. `learners` holds those ceilings' learners that do not follow from `bound` (UB) or `exact` (the minimax
+    value, on a small graph). Play them with this `loss_range`.
     """
 
     actions: int
     bound: OrderBound
-    packing: Packing
+    adversaries: dict[str, Adversary]
+    learners: dict[str, Learner]
     exact: MinimaxRegret | None = None
+    loss_range: Ranges = (0, 1)
+
+    @property
+    def graph(self) -> Graph:
+        return self.bound.graph
 
     @cached_property
     def floors(self) -> dict[str, float]:
-        if self.actions == 1:
-            return {"one action": 0.0}
-        masses = self.packing.masses(self.bound.graph)
-        exact = (
-            {} if self.exact is None else {"exact minimax" + " for two actions" * (self.actions > 2): self.exact.lower}
-        )
-        return exact | {
-            "driftless adversary": max(forced_regret(masses, 0), _many_paths(masses, self.actions)),
-            "adversary with drift": max(forced_regret(masses, DRIFT * scale) for scale in (1, 1.15, 1.3, 1.6, 2)),
-            "fair coins": _fair_coins(len(self.bound.graph)),
-        }
+        return {name: adversary.forces for name, adversary in self.adversaries.items()}
 
     @cached_property
     def ceilings(self) -> dict[str, float]:
-        exact = {} if self.exact is None or self.actions != 2 else {"exact minimax": self.exact.upper}
-        return exact | {
-            "Hedge on each order": self.bound.upper * Hedge().guarantee(self.actions),
-            "uniform play": len(self.bound.graph) * (1 - 1 / self.actions),
-        }
-
-    def verify(self) -> None:
-        """Recheck the certificates; raise CertificateError if one fails. Any packing gives valid floors."""
-        self.bound.verify()
-        if self.exact is not None:
-            self.exact.verify()
-            require(self.exact.graph.stored_like(self.bound.graph), "the minimax value is that of another graph")
+        widths = widths_of(self.graph, self.loss_range)
+        unit = float(widths[0]) if self.bound.weights is None else 1.0
+        solved = {EXACT: self.exact.upper} if self.exact is not None and self.exact.actions == self.actions else {}
+        solved |= {name: each.guarantee(self.graph, self.actions) or 0.0 for name, each in self.learners.items()}
+        solved[HEDGE] = self.bound.upper * Hedge().guarantee(self.actions)
+        uniform = float(widths.sum()) * (1 - 1 / self.actions)
+        return {name: unit * value for name, value in solved.items()} | {UNIFORM: uniform}
 
     @property
     def lower(self) -> float:
@@ -76,12 +69,54 @@ class RegretBounds(Report):
         return min(self.ceilings.values())
 
     @property
+    def width(self) -> float:
+        """upper / lower."""
+        return self.upper / self.lower if self.lower else 1.0
+
+    @property
     def lower_argument(self) -> str:
-        return max(self.floors, key=self.floors.__getitem__)
+        """The first argument that is the best, up to the minimax program's tolerance."""
+        return next(name for name, value in self.floors.items() if value >= self.lower * (1 - 1e-9))
 
     @property
     def upper_argument(self) -> str:
         return min(self.ceilings, key=self.ceilings.__getitem__)
+
+    @property
+    def adversary(self) -> Adversary:
+        return self.adversaries[self.lower_argument]
+
+    @cached_property
+    def learner(self) -> Learner:
+        if self.upper_argument == HEDGE:
+            return learner_on(self.bound, Hedge())
+        if self.upper_argument == EXACT:
+            return MinimaxLearner(self.exact)
+        return VisibleHedge(0) if self.upper_argument == UNIFORM else self.learners[self.upper_argument]
+
+    def verify(self) -> None:
+        """Recheck every argument against the graph; raise CertificateError if one fails."""
+        try:
+            self._check()
+        except (ValueError, TypeError) as fault:
+            raise CertificateError(str(fault)) from None
+
+    def _check(self) -> None:
+        weights = ones_or(weights_for(self.graph, self.loss_range), self.graph)
+        for solved in [self.bound] + ([] if self.exact is None else [self.exact]):
+            require(solved.graph.same_edges(self.graph), "the minimax value is that of another graph")
+            require(np.array_equal(ones_or(solved.weights, self.graph), weights), "a program has other ranges")
+            solved.verify()
+        for name, learner in self.learners.items():
+            require(np.array_equal(ones_or(learner.ranges, self.graph), weights), f"the {name} has other ranges")
+            if isinstance(learner, SpectralLearner) and learner.certificate is not None:
+                learner.certificate.verify()
+            require(learner.guarantee(self.graph, self.actions) is not None, f"the {name} has no guarantee")
+        widths = widths_of(self.graph, self.loss_range)
+        for name, adversary in self.adversaries.items():
+            fits = adversary.graph.same_edges(self.graph) and adversary.actions == self.actions
+            require(fits and np.array_equal(adversary.widths, widths), f"the adversary {name!r} plays another game")
+            require(replace(adversary).forces <= self.upper * (1 + 1e-7), f"the floor {name!r} is above a ceiling")
 
     def summary(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("actions", "lower", "lower_argument", "upper", "upper_argument")}
@@ -94,53 +129,30 @@ class RegretBounds(Report):
         return pd.DataFrame(rows, columns=["end", "argument", "value"])
 
 
-def regret_bounds(graph: Graph, actions: int = 2, *, time_limit: float | None = 10.0) -> RegretBounds:
-    """A bracket on the least worst-case regret with this many actions and losses in [0, 1].
+def regret_bounds(
+    graph: Graph, actions: int = 2, *, loss_range: Ranges = (0, 1), time_limit: float | None = 10.0
+) -> RegretBounds:
+    """A bracket on the least worst-case regret for this many actions, with the learner and adversary that prove it.
 
-    With two actions on a transitive graph it is at most 1.85 times wide, and up to 12 rounds it is exact. On other
-    graphs `time_limit` cuts the NP-hard searches short, which can widen the bracket but never makes it wrong.
+    With two actions it is within 2% on long constant delays, batches and windows, and about 1.3 times wide at most on
+    other transitive graphs. It is exact where `minimax_regret` finishes in time. The ends of `loss_range` may differ
+    by round. `time_limit` covers the whole call; a short one can widen the bracket, but never makes it wrong.
 
     >>> from fgraph import delayed
     >>> bounds = regret_bounds(delayed(1000, 9))
-    >>> round(bounds.lower, 1), round(bounds.upper, 1), bounds.lower_argument
-    (31.9, 58.9, 'driftless adversary')
+    >>> round(bounds.lower, 1), round(bounds.upper, 1), bounds.lower_argument, str(bounds.learner)
+    (39.8, 40.1, 'shared coins', 'HeatLearner')
     """
-    rounds, actions = len(check_graph(graph)), whole_number(actions, "actions", 1, MAX_ACTIONS)
-    packing: Packing
+    loss_range = checked_range(graph, loss_range)
+    return bracket_of(Solves(graph, weights_for(graph, loss_range)), actions, time_limit, loss_range)
+
+
+def bracket_of(
+    solves: Solves, actions: int, time_limit: float | None, loss_range: Ranges | None = None
+) -> RegretBounds:
+    """`regret_bounds`, reusing the programs that are already solved. By default the ranges are their weights."""
+    actions = whole_number(actions, "actions", 1, MAX_ACTIONS)
+    loss_range = loss_range or (0, 1 if solves.weights is None else solves.weights)
     with start_clock("regret bounds", 1, time_limit) as clock:
-        half = time_limit / 2 if graph.kind == "general" and time_limit is not None else None
-        bound = upper_bound(graph, time_limit=half)
-        if graph.is_transitive:
-            packing = Intervals(bound.mu**2)
-        elif rounds > MAX_SEARCH_ROUNDS:
-            packing = Singletons(lower_bound(graph, tol=1e-6).epsilon ** 2)
-        else:
-            packing = independent_set_bound(graph, tol=1e-5, time_limit=clock.remaining).packing
-    return RegretBounds(actions, bound, packing, minimax_regret(graph) if rounds <= EXACT_ROUNDS else None)
-
-
-def _fair_coins(rounds: int) -> float:
-    """Half the mean distance of a random walk: the value of the game with full information."""
-    half = (rounds + 1) // 2
-    return half * math.exp(math.lgamma(2 * half + 1) - 2 * math.lgamma(half + 1) - 2 * half * math.log(2))
-
-
-def _many_paths(masses: Masses, actions: int) -> float:
-    """The driftless adversary with independent noise for each pair of actions, of opposite sign within a pair.
-
-    If M is the largest of the actions' total noises, that action wins round t with chance E Phi(a M), where
-    a^2 = x / (total - x). This is concave in a, so chords between computed values stay below it.
-    """
-    from scipy.special import ndtr
-
-    if actions == 2:
-        return 0.0
-    slopes = np.geomspace(1e-6, 1e3, 300)[:, None]
-    nodes, weights = np.polynomial.legendre.leggauss(200)
-    reach = 9 / np.maximum(slopes, 1)
-    m = reach * (nodes + 1) / 2
-    exceeds = 1 - (2 * ndtr(m) - 1) ** (actions // 2) * ndtr(m) ** (actions % 2)
-    density = slopes * np.exp(-((slopes * m) ** 2) / 2) / math.sqrt(2 * math.pi)
-    edge = (density * exceeds * reach / 2) @ weights * (1 - 1e-9)
-    a = np.sqrt(masses.own / np.maximum(masses.total - masses.own, 1e-300))
-    return float(np.interp(a, np.append(0, slopes), np.append(0, edge)).sum())
+        found = Arguments(solves, actions, loss_range, clock)
+    return RegretBounds(actions, found.bound, found.adversaries, found.learners, found.exact, loss_range)

@@ -17,6 +17,7 @@ from fgraph.solvers.kernel import Bools, Floats
 from fgraph.solvers.progress import Progress
 
 RELAXATION = 1.7
+PATIENCE = 500  # steps in which the gap must shrink by a tenth
 MEMORY = 5
 STALE = 1.5  # decompose again once the linearisation errs by this many residuals
 BALANCE = 1.3  # of X's mean non-zero eigenvalue to Z's
@@ -44,6 +45,7 @@ def split(
     wanted = (diagonal + pull / unit).astype(precision)
     part, history = _PositivePart(state), _Anderson(state)
     residual, due, rebalanced = math.inf, max(1.5 * aim, 1e-3), 0
+    gaps: dict[int, float] = {}
     for step in range(steps):
         if part.error(state) > STALE * residual or step % 50 == 49:
             part = _PositivePart(state)
@@ -57,7 +59,8 @@ def split(
         last = clock.expired or step == steps - 1
         if residual <= due or step % 100 == 99 or last:
             gap = offer(primal / spread, (primal - state) * spread * precision(unit))
-            if gap <= 1 or last:
+            gaps[step // PATIENCE] = gap
+            if gap <= 1 or last or gap > 0.9 * gaps.get(step // PATIENCE - 2, math.inf):
                 return
             due = residual * min(max(1 / gap, 0.03), 0.85)
         state = history.extrapolate(state + precision(RELAXATION) * miss, miss)

@@ -34,36 +34,26 @@ class Incumbent:
         self.free, self.weights = free, weights
         self.metric = np.maximum(weights / weights.mean(), 1e-4)
         self._outer = np.outer(weights, weights)
-        self._shared, self._lower = np.zeros(free.shape), float(weights @ weights)
-        self._prices, self._upper = np.diag(weights * weights.sum()), float(weights.sum() ** 2)
+        self.shared, self.lower = np.zeros(free.shape), float(weights @ weights)
+        self._prices, self.upper = np.diag(weights * weights.sum()), float(weights.sum() ** 2)
 
     @property
     def gap(self) -> float:
-        return 1 - math.sqrt(self._lower / self._upper)
+        return 1 - math.sqrt(self.lower / self.upper)
 
     def offer(self, primal: Any, slack: Any, precision: Any = float) -> float:
         """Repair a nearly feasible pair, and return the gap of the best so far."""
         if not (np.isfinite(primal).all() and np.isfinite(slack).all()):
             return self.gap
-        spread = _outer(np.sqrt(self.metric))
-        shared = (
-            (primal + primal.T) * _outer(np.sqrt(self.metric / np.maximum(2 * primal.diagonal(), 1e-6))) * self.free
-        )
-        diagonal = self.metric + _shortfall(shared + np.diag(self.metric), precision)
-        shared /= _outer(np.sqrt(np.maximum(diagonal, 1e-12)))
-        if (value := float(self.weights @ (shared @ self.weights + self.weights))) > self._lower:
-            self._shared, self._lower = shared, value
+        shared = _repaired(self.free, primal, self.metric, precision)
+        if (value := float(self.weights @ (shared @ self.weights + self.weights))) > self.lower:
+            self.shared, self.lower = shared, value
         prices = ((slack + slack.T) / np.float64(2) + self._outer) * ~self.free
-        shift = _shortfall((prices - self._outer) / spread, precision)
+        shift = _shortfall((prices - self._outer) / _outer(np.sqrt(self.metric)), precision)
         np.fill_diagonal(prices, np.maximum(prices.diagonal() + shift * self.metric, self.weights**2))
-        if (value := float(prices.trace())) < self._upper:
-            self._prices, self._upper = prices, value
+        if (value := float(prices.trace())) < self.upper:
+            self._prices, self.upper = prices, value
         return self.gap
-
-    def correlation(self) -> Floats:
-        """X, proved definite."""
-        identity = np.eye(len(self.free))
-        return _first_proved(lambda margin: identity + self._shared / (1 + margin), is_definite_matrix, len(identity))
 
     def prices(self) -> Floats:
         """M, with M - cc' proved definite."""
@@ -71,6 +61,10 @@ class Incumbent:
         return _first_proved(
             lambda margin: self._prices + margin * diagonal, lambda each: dominates(each, self.weights), len(diagonal)
         )
+
+
+def nearest_correlation(free: Bools, primal: Floats) -> Floats:
+    return proved_correlation(_repaired(free, primal, np.ones(len(free)), float))
 
 
 def dominates(prices: Floats, weights: Floats) -> bool:
@@ -103,6 +97,18 @@ def solve_theta(best: Incumbent, tol: float, clock: Progress) -> None:
             follow_path(np.eye(size), free, -outer, lambda z, x: offer(x, z * weights.sum()), aim, clock)
         else:
             follow_path(-outer, ~free, np.eye(size), lambda x, z: offer(x, z * weights.sum()), aim, clock)
+
+
+def _repaired(free: Bools, primal: Any, metric: Floats, precision: Any) -> Floats:
+    """The part of X off its diagonal."""
+    shared = (primal + primal.T) * _outer(np.sqrt(metric / np.maximum(2 * primal.diagonal(), 1e-6))) * free
+    diagonal = metric + _shortfall(shared + np.diag(metric), precision)
+    return shared / _outer(np.sqrt(np.maximum(diagonal, 1e-12)))
+
+
+def proved_correlation(shared: Floats) -> Floats:
+    """X, proved definite, from its part off the diagonal."""
+    return _first_proved(lambda margin: np.eye(len(shared)) + shared / (1 + margin), is_definite_matrix, len(shared))
 
 
 def _shortfall(matrix: Floats, precision: Any) -> float:

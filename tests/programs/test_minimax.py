@@ -5,7 +5,7 @@ from itertools import product
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import graphs
 
@@ -27,6 +27,34 @@ def brute_force(graph):
 @given(graphs(rounds=4))
 def test_the_value_equals_brute_force(graph):
     assert fg.minimax_regret(graph).value == pytest.approx(brute_force(graph), rel=1e-6)
+
+
+def every_vertex(graph, actions, weights):
+    """The game on all 2^K vertices, with no use of symmetry."""
+    vertices, regret, constraints = np.array(list(product([0, 1], repeat=actions))), cp.Variable(), []
+    sequences = np.array(list(product(range(len(vertices)), repeat=len(graph))))
+    losses, paid = vertices[sequences] * weights[:, None], 0
+    for t in range(len(graph)):
+        pattern = sequences[:, graph.visible(t)] @ len(vertices) ** np.arange(len(graph.visible(t)))
+        plays = cp.Variable((pattern.max() + 1, actions), nonneg=True)
+        constraints.append(cp.sum(plays, axis=1) == 1)
+        paid += cp.sum(cp.multiply(plays[pattern], losses[:, t]), axis=1)
+    constraints.append(paid - losses.sum(axis=1).min(axis=1) <= regret)
+    return cp.Problem(cp.Minimize(regret), constraints).solve(solver="CLARABEL")
+
+
+@settings(max_examples=15)
+@given(graphs(rounds=3), st.integers(2, 4), st.integers(0, 10**6))
+def test_more_actions_and_ranges_equal_brute_force(graph, actions, seed):
+    rng = np.random.default_rng(seed)
+    actions, weights = min(actions, 6 - len(graph)), rng.choice([0, 0.4, 1, 1, 3], len(graph))
+    solution = fg.minimax_regret(graph, actions, weights=weights)
+    solution.verify()
+    assert solution.value == pytest.approx(every_vertex(graph, actions, weights), abs=1e-6)
+    assert fg.programs.minimax_model(graph, actions, weights=weights).solve() == pytest.approx(solution.value, abs=1e-6)
+    for losses in rng.beta(0.2, 0.2, (20, len(graph), actions)):
+        plays = np.array([solution.respond(t, losses[graph.visible(t)]) for t in range(len(graph))])
+        assert weights @ (plays * losses).sum(axis=1) - (weights @ losses).min() <= solution.value + 1e-12
 
 
 @given(graphs(rounds=6), st.integers(0, 10**6))

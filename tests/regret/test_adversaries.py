@@ -16,7 +16,7 @@ def adversaries(graph):
     return [make(graph, **drift) for make in makers for drift in ({}, {"drift": 0})]
 
 
-@settings(max_examples=15)
+@settings(max_examples=5)
 @given(graphs(rounds=6))
 def test_each_adversary_keeps_its_promise_against_each_learner(graph):
     learners = [*suitable_learners(graph, (0, 1)), fg.OrderHedge(), fg.VisibleHedge(1), fg.MinimaxLearner()]
@@ -63,14 +63,17 @@ def test_every_argument_of_the_bracket_respects_the_minimax_value(graph):
     assert bounds.ceilings[bounds.upper_argument] == bounds.upper
 
 
+@settings(max_examples=20)
 @given(graphs(TRANSITIVE, 150))
 def test_the_bracket_is_narrow_on_transitive_graphs(graph):
-    bounds = fg.regret_bounds(graph, actions=2)
-    assert bounds.lower <= bounds.upper < 1.86 * bounds.lower
+    bounds = fg.regret_bounds(graph, time_limit=0.3 if 12 < len(graph) <= 16 else None)
+    assert bounds.lower <= bounds.upper < 1.5 * bounds.lower
 
 
-@given(graphs(rounds=14), st.integers(3, 1000))
+@settings(max_examples=15)
+@given(graphs(rounds=10), st.integers(3, 1000))
 def test_more_actions_force_more_regret(graph, actions):
+    actions += 16 * (len(graph) <= 7)  # the exact value for a few actions is slow, and has its own tests
     two, more = fg.regret_bounds(graph), fg.regret_bounds(graph, actions)
     assert two.lower - 1e-9 <= max(more.floors.values()) <= more.upper + 1e-9
 

@@ -1,0 +1,113 @@
+"""What every adversary offers, and the two whose regret is known exactly: shared coins and the minimax distribution."""
+
+from abc import abstractmethod
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fgraph._checks import Seed, whole_number
+from fgraph.graphs.base import Graph, check_graph
+from fgraph.inputs import MAX_CELLS
+from fgraph.learners.losses import MAX_ACTIONS
+from fgraph.programs.colourings_check import checked_colours
+from fgraph.programs.minimax import MinimaxRegret
+from fgraph.programs.result import Report, require
+from fgraph.regret.ranges import Ranges, checked_range, widths_of
+from fgraph.solvers.colouring.coins import Law, law_of_sum
+from fgraph.solvers.kernel import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Adversary(Report):
+    """A random table of losses that does not depend on the learner. Every learner's expected regret is at least
+    `forces`. Each loss is an end of its round's `loss_range`."""
+
+    graph: Graph
+    _: KW_ONLY
+    actions: int = 2
+    loss_range: Ranges = (0, 1)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "actions", whole_number(self.actions, "actions", 1, MAX_ACTIONS))
+        object.__setattr__(self, "loss_range", checked_range(check_graph(self.graph), self.loss_range))
+        super().__post_init__()
+
+    @property
+    def widths(self) -> Floats:
+        return widths_of(self.graph, self.loss_range)
+
+    @cached_property
+    def forces(self) -> float:
+        """Computed from the graph and the noise, which is checked on the way."""
+        return self._forces() if self.actions > 1 else 0.0
+
+    def losses(self, seed: Seed = None) -> Floats:
+        """One table of losses, rounds x actions."""
+        if (cells := len(self.graph) * self.actions) > MAX_CELLS:
+            raise ValueError(f"the table would have {cells:,} entries, above the limit of {MAX_CELLS:,}")
+        low, high = (np.reshape(end, (-1, 1)) for end in self.loss_range)
+        return np.where(self._losers(np.random.default_rng(seed)), high, low).astype(float, copy=False)
+
+    @abstractmethod
+    def _forces(self) -> float: ...
+
+    @abstractmethod
+    def _losers(self, rng: np.random.Generator) -> Bools:
+        """Which actions get the high loss in each round."""
+
+    def _paired(self, heads: Bools) -> Bools:
+        """Actions 2i and 2i + 1 take the opposite sides of column i."""
+        return np.stack([heads, ~heads], axis=2).reshape(len(heads), -1)[:, : self.actions]
+
+    @property
+    def _pairs(self) -> int:
+        return (self.actions + 1) // 2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SharedCoinAdversary(Adversary):
+    """Rounds of one colour share a fair coin for each pair of actions. No round sees its own colour, so all learners
+    have the same expected regret. `forces` is that regret if `exact`, and otherwise a little below it."""
+
+    colours: Ints
+
+    @cached_property
+    def _law(self) -> Law:
+        colours, widths = checked_colours(self.graph, self.colours, len(self.graph)), self.widths
+        sizes, unit = np.bincount(colours, widths), float(widths.min(initial=np.inf, where=widths > 0))
+        return law_of_sum(sizes if np.ptp(widths) else np.bincount(colours) * widths[0], unit)
+
+    @property
+    def exact(self) -> bool:
+        return self._law.exact
+
+    def summary(self) -> dict[str, Any]:
+        return {"noise": "shared coins", "colours": len(np.unique(self.colours)), "forces": self.forces}
+
+    def _forces(self) -> float:
+        return self._law.mean_lead(self.actions) / 2
+
+    def _losers(self, rng: np.random.Generator) -> Bools:
+        return self._paired(rng.integers(0, 2, (self.colours.max() + 1, self._pairs), bool)[self.colours])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MinimaxAdversary(Adversary):
+    """Draws from the worst-case distribution of `minimax_regret`. Any further actions repeat the first ones."""
+
+    solution: MinimaxRegret
+
+    def summary(self) -> dict[str, Any]:
+        return {"noise": "minimax distribution", "forces": self.forces}
+
+    def _forces(self) -> float:
+        fits = self.solution.graph.same_edges(self.graph) and self.solution.actions <= self.actions
+        require(fits, "the minimax distribution is that of another game")
+        return float(self.solution.game.best_reply(self.solution.checked()[1], self.widths))
+
+    def _losers(self, rng: np.random.Generator) -> Bools:
+        game, chances = self.solution.game, self.solution.distribution
+        table = game.vertices[game.sequences[rng.choice(len(chances), p=chances)]]
+        return table[:, np.arange(self.actions) % game.actions] == 1
