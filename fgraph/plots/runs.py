@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from fgraph.forecasts.backtesting import Backtest
 from fgraph.forecasts.combination import Combination
+from fgraph.forecasts.tables import TableCombination
 from fgraph.ksets.runs import Replay
 from fgraph.learners.run import Run
 from fgraph.plots.canvas import (
@@ -22,6 +23,7 @@ from fgraph.plots.canvas import (
     sample_line,
     widen_hidden,
 )
+from fgraph.plots.forecasts import weights_by_date
 from fgraph.solvers.kernel import Floats
 
 MAX_RUNS, MAX_ACTIONS = 10, 9
@@ -56,22 +58,26 @@ def regret(runs: Played | Backtest | Sequence[Played] | Mapping[Any, Played], ax
     return ax
 
 
-def weights(run: Run | Combination, ax: Axes | None = None) -> Axes:
+def weights(run: Run | Combination | TableCombination, ax: Axes | None = None) -> Axes:
     """The weight on each action, stacked, by round. Beyond the nine heaviest, actions share one grey band.
 
-    Above 400 rounds it shows the mean of each block of rounds.
+    Above 400 rounds it shows the mean of each block of rounds. A table's series are averaged by forecast date.
 
     >>> import fgraph as fg
     >>> len(weights(fg.play(fg.delayed(100, 4), [[0, 1]] * 100)).collections)
     2
     """
     run = run.run if isinstance(run, Combination) else run
-    if not isinstance(run, Run):
+    if isinstance(run, TableCombination):
+        plays, actions, unit = weights_by_date(run), run.experts, "forecast date"
+    elif isinstance(run, Run):
+        plays, actions, unit = run.plays, run.actions, "round"
+    else:
         raise TypeError(f"expected the result of play or combine, not {type(run).__name__}")
-    edges = bin_edges(len(run.plays))
-    means = bin_means(run.plays, edges)
+    edges = bin_edges(len(plays))
+    means = bin_means(plays, edges)
     kept = np.sort(np.argsort(-(np.diff(edges) @ means), kind="stable")[:MAX_ACTIONS])
-    names = [f"action {action}" if run.actions is None else run.actions[action] for action in kept]
+    names = [f"action {action}" if actions is None else actions[action] for action in kept]
     # The default cycle's eighth colour is grey, which is kept for the rest.
     layers, colors = list(means.T[kept]), [f"C{number + (number >= 7)}" for number in range(len(kept))]
     if others := means.shape[1] - len(kept):
@@ -81,7 +87,7 @@ def weights(run: Run | Combination, ax: Axes | None = None) -> Axes:
     ax, steps = axes(ax), [np.append(layer, layer[-1]) for layer in layers]
     bands = ax.stackplot(edges - 0.5, steps, colors=colors, step="post", linewidth=0, alpha=0.85)
     count_ticks(ax.xaxis)
-    ax.set(xlabel="round", ylabel="weight", xlim=(-0.5, edges[-1] - 0.5), ylim=(0, means.sum(axis=1).max()))
+    ax.set(xlabel=unit, ylabel="weight", xlim=(-0.5, edges[-1] - 0.5), ylim=(0, means.sum(axis=1).max()))
     legend(ax, list(zip(bands, names, strict=True))[::-1])
     return ax
 

@@ -41,6 +41,7 @@ def test_every_plot_draws_on_the_axes_given_or_on_new_ones(graph):
         "orders": graph,
         "round_weights": fg.upper_bound(graph),
         "bounds": fg.compare({"graph": graph}),
+        "cumulative_loss": fg.combine(np.ones((len(graph), 1)), np.ones(len(graph)), graph),
         "regret": run,
         "weights": run,
         "hit_rates": fg.ksets.replay(["a"] * len(graph), 1),
