@@ -27,11 +27,19 @@ def time_ranks(index: Any) -> list[Ints]:
     if index.nlevels == 1 and index.dtype == object and all(type(label) is tuple for label in index):
         index = pd.MultiIndex.from_tuples(index)
     ranks = []
-    for level in map(_plain, filter(holds_times, map(index.get_level_values, range(index.nlevels)))):
+    levels = map(index.get_level_values, range(index.nlevels))
+    for level in (_plain(each) for each in levels if holds_times(each) or _counts_down(each)):
         readings = [_ranks(_parsed(level, each)) for each in _formats(level)] or [_ranks(level)]
         # Where the day and the month could be either way round, the rows get the benefit of the doubt.
         ranks.append(min(readings, key=lambda rank: ((rank < 0).sum(), (np.diff(rank) <= 0).sum())))
     return ranks
+
+
+def _counts_down(level: Any) -> bool:
+    """Numbers are times only if they have a name and never rise, as years newest first. Row numbers have no name."""
+    return (
+        level.name is not None and level.dtype.kind in "iuf" and level.is_monotonic_decreasing and level.nunique() > 2
+    )
 
 
 def _plain(level: Any) -> Any:

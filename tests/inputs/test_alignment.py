@@ -68,6 +68,13 @@ def test_text_is_not_refused_on_a_doubtful_reading(index):
     assert rows_played(fg.delayed(4, 0), index) == [0, 1, 2, 3]
 
 
+def test_named_numbers_that_only_fall_are_times():
+    assert rows_played(fg.delayed(4, 0), [3, 2, 1, 0]) == [0, 1, 2, 3]
+    assert rows_played(fg.delayed(4, 0), pd.Index([7, 9, 3, 5], name="id")) == [0, 1, 2, 3]
+    with pytest.raises(ValueError, match="runs backwards"):
+        rows_played(fg.delayed(4, 0), pd.Index([2024, 2023, 2022, 2021], name="year"))
+
+
 def test_a_row_without_a_date_does_not_hide_a_leak():
     with pytest.raises(ValueError, match="runs backwards"):
         rows_played(fg.delayed(4, 0), ["2024-01-03", "2024-01-02", "2024-01-01", "total"])
