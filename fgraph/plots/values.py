@@ -33,7 +33,7 @@ STYLES = {
     "dual_bound": ("dual", "-.", "+"),
     "lower_bound": ("LB", ":", "v"),
     "independent_set_bound": ("ILB", "--", "x"),
-    "orthogonal_bound": ("orthogonal", (0, (6, 2, 1, 2, 1, 2)), "*"),
+    "orthogonal_bound": ("OB", (0, (6, 2, 1, 2, 1, 2)), "*"),
     "minimax_regret": ("minimax regret", (0, (5, 1)), "s"),
     "open_lower_bound": ("open LB", (0, (1, 3)), "^"),
     "open_independent_set_bound": ("open ILB", (0, (3, 3)), "d"),
