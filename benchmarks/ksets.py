@@ -1,8 +1,6 @@
-"""Hedge's k-set marginals and whole replays, against the cps-sampling package, on one core.
+"""k-set marginals and replays: beside the cps-sampling package, beside the release, and their hit rates.
 
-    python benchmarks/ksets.py [--data FOLDER]
-
-FOLDER may hold movielens/ratings.csv (GroupLens ml-latest-small), cdn_requests.csv and web_requests.txt.
+--data may hold movielens/ratings.csv (GroupLens ml-latest-small), cdn_requests.csv and web_requests.txt.
 Without it, the replays run on the bundled flights. cps-sampling comes with the `benchmarks` extra.
 """
 
@@ -10,7 +8,7 @@ import os
 
 os.environ["NUMBA_NUM_THREADS"] = "1"  # cps-sampling would use every core, and ours uses one
 
-import argparse
+import json
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
@@ -18,9 +16,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cps_sampling import draw_matrix, inclusion_from_matrix
-from harness import timed
+from harness import current, duration, heading, options, ratio, released, row, timed, warm
 
+import fgraph as fg
 from fgraph import data, ksets
 
 SHARES = (0.1, 0.3)
@@ -37,6 +35,8 @@ def moderate_log_weights(items: int) -> np.ndarray:
 
 
 def cps_marginals(log_weights: np.ndarray, k: int) -> np.ndarray:
+    from cps_sampling import draw_matrix, inclusion_from_matrix
+
     return inclusion_from_matrix(draw_matrix(1 / (1 + np.exp(-log_weights)), k))
 
 
@@ -95,27 +95,60 @@ def load_traces(folder: Path | None) -> dict[str, pd.Series]:
 
 
 def show(title: str, rows: list[dict[str, object]]) -> None:
-    print(
-        title,
-        pd.DataFrame(rows).to_string(index=False, float_format="{:.3f}".format),
-        "",
-        sep="\n",
-        flush=True,
-    )
+    heading(title, *rows[0])
+    for each in rows:
+        row(*(f"{cell:.3f}" if isinstance(cell, float) else cell for cell in each.values()))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, metavar="FOLDER", help="a folder of real traces")
-    traces = load_traces(parser.parse_args().data)
+def beside_cps(folder: Path | None) -> None:
+    traces = load_traces(folder)
     show("One evaluation of the marginals", [marginals_row(2400, 240), marginals_row(20_000, 2000)])
     replayed = [name for name in traces if name.startswith(("movielens", "flights"))] or list(traces)
     show(
         "One round of a SAGE-Hedge replay, sampling included, against one cps-sampling evaluation",
         [replay_row(name, traces[name], share) for name in replayed for share in SHARES],
     )
+
+
+def hit_rates(folder: Path | None) -> None:
+    traces = load_traces(folder)
     show("Expected hit rates", [hit_rate_row(*trace, share) for trace in traces.items() for share in SHARES])
 
 
+def print_round_times() -> None:
+    """Runs on the release too. For each replay, as JSON: its seconds a round, solving included, and its hit rates."""
+    rng, rounds = np.random.default_rng(1729), 10_000
+    start, zipf = np.cumsum(rng.poisson(60, rounds)), rng.zipf(1.2, rounds) % 500
+    log = fg.from_events(start, start + np.rint(rng.lognormal(6, 0.7, rounds)))
+    ramp = (1000 * np.sqrt(rng.random(500_000))).astype(int)  # item i is requested in proportion to i
+    cases = [
+        *(("event log", zipf, 5, log, policy) for policy in ("sage-hedge", "sage-adahedge", "sage-ftrl")),
+        ("event log", zipf, 50, log, "sage-hedge"),
+        ("delay 10", zipf, 5, fg.delayed(rounds, 10), "sage-hedge"),
+        ("batches of 20", zipf, 5, fg.batched(rounds, 20), "sage-hedge"),
+        ("recall 7", zipf, 5, fg.bounded_recall(rounds, 7), "sage-hedge"),
+        *(("none", ramp, 200, None, policy) for policy in ("sage-hedge", "sage-adahedge", "sage-ftrl")),
+    ]
+    for name, requests, k, graph, policy in cases:
+        ksets.replay(range(3), 1, policy=policy)
+        replay = partial(ksets.replay, requests, k, graph, policy, seed=0)
+        spent, run = timed(replay, repeats=1) if graph is None else warm(replay, repeats=2)
+        sizes = [name, policy, len(requests), len(run.items), k, len(set(np.bincount(requests)))]
+        print(json.dumps([sizes, spent / len(requests), run.hit_rate]))
+
+
+def beside_release(folder: Path | None) -> None:
+    code = "import ksets; ksets.print_round_times()"
+    now, then = (printed and list(map(json.loads, printed.splitlines())) for printed in (current(code), released(code)))
+    columns = "graph", "policy", "T", "N", "k", "distinct counts", "a round", "at 0.1.0", "ratio", "change in hit rate"
+    heading("Replays of requests, beside release 0.1.0", *columns)
+    for number, (sizes, spent, rate) in enumerate(now):
+        if then is None:
+            row(*sizes, duration(spent), *["n/a"] * 3)
+            continue
+        _, old_spent, old_rate = then[number]
+        row(*sizes, duration(spent), duration(old_spent), ratio(old_spent, spent), f"{rate - old_rate:.0e}")
+
+
 if __name__ == "__main__":
-    main()
+    options(__doc__, {"cps": beside_cps, "hit-rates": hit_rates, "release": beside_release})

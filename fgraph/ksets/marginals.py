@@ -1,7 +1,6 @@
 """Inclusion probabilities of k items out of N: Hedge over all k-sets, and entropic FTRL."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +19,9 @@ def hedge_marginals(log_weights: ArrayLike, k: int) -> Floats:
     >>> (9 * hedge_marginals(np.log([4, 1, 1]), 2)).round(9)
     array([8., 5., 5.])
     """
-    return _marginals(hedge_inclusion, log_weights, k)
+    totals, k = _checked(log_weights, k)
+    hedge_inclusion(totals, k, 1.0, marginals := np.empty(len(totals)), False)
+    return marginals
 
 
 def capped_marginals(log_weights: ArrayLike, k: int) -> Floats:
@@ -31,10 +32,13 @@ def capped_marginals(log_weights: ArrayLike, k: int) -> Floats:
     >>> capped_marginals(np.log([4, 1, 1]), 2)
     array([1. , 0.5, 0.5])
     """
-    return _marginals(capped_inclusion, log_weights, k)
+    totals, k = _checked(log_weights, k)
+    capped_inclusion(totals, k, 1.0, marginals := np.empty(len(totals)))
+    return marginals
 
 
-def _marginals(inclusion: Callable[..., float], log_weights: ArrayLike, k: int) -> Floats:
+def _checked(log_weights: ArrayLike, k: int) -> tuple[Floats, int]:
+    """The total losses that give these weights at the rate 1, and k."""
     values = number_vector(log_weights, "log_weights")
     _, k = check_sizes(len(values), k)
     if not values.max() < math.inf:
@@ -43,9 +47,7 @@ def _marginals(inclusion: Callable[..., float], log_weights: ArrayLike, k: int) 
     possible = np.count_nonzero(values > -math.inf)
     if possible < k:
         raise ValueError(f"k is {k}, but only {possible} items have a log-weight above -inf")
-    marginals = np.empty(len(values))
-    inclusion(-values, k, 1.0, marginals)
-    return marginals
+    return -values, k
 
 
 def top_sum(values: Floats, k: int) -> float:

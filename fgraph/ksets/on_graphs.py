@@ -10,12 +10,13 @@ from fgraph.graphs.base import Graph
 from fgraph.ksets._inputs import check_cells
 from fgraph.ksets.game import Game
 from fgraph.ksets.policies.base import Policy
-from fgraph.ksets.sampling import draw_set
 from fgraph.learners.flow import FlowHedge
 from fgraph.learners.order import OrderHedge
 from fgraph.learners.stream import blocks
-from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.progress import Progress
+from fgraph.solvers.subsets.marginals import total_of
+from fgraph.solvers.subsets.sampling import TICKS, is_selected, select
 
 MIXINGS = {"flow": FlowHedge, "order": OrderHedge}
 
@@ -26,7 +27,11 @@ def play_on_graph(
     """Two rows, the expected and the drawn hits, and the guarantee. `feedback` is a trace or a table of rewards."""
 
     def losses_of(rounds: Ints) -> Floats:
-        return -feedback[rounds] if game.dense else -1.0 * (feedback[rounds, None] == np.arange(game.items))
+        if game.dense:
+            return -feedback[rounds]
+        losses = np.zeros((len(rounds), game.items))
+        losses[np.arange(len(rounds)), feedback[rounds]] = -1.0
+        return losses
 
     if mixing is None:
         mixing = "flow" if graph.is_transitive else "order"
@@ -42,7 +47,30 @@ def play_on_graph(
         played = [(np.arange(len(graph)), losses, learner.replay(graph, losses).plays)]
     with Progress("replay", len(graph)) as progress:
         for rounds, losses, plays in played:
-            for t, reward, marginals in zip(rounds, -losses, np.minimum(plays, 1.0), strict=True):
-                hits[:, t] = reward @ marginals, reward[draw_set(marginals, game.k, rng)].sum()
+            offsets = rng.integers(TICKS, size=len(rounds))
+            if game.dense:
+                hits[:, rounds] = _dense_hits(plays, losses, game.k, offsets)
+            else:
+                hits[:, rounds] = _request_hits(plays, feedback[rounds], offsets)
             progress.tick(len(rounds))
     return hits, learner.guarantee(graph, game.items)
+
+
+@kernel
+def _request_hits(plays: Floats, requests: Ints, offsets: Ints) -> Floats:
+    hits = np.empty((2, len(plays)))
+    for t in range(len(plays)):
+        hits[0, t] = min(plays[t, requests[t]], 1.0)  # mixing can round above 1
+        hits[1, t] = is_selected(total_of(plays[t, : requests[t]]), hits[0, t], offsets[t])
+    return hits
+
+
+@kernel
+def _dense_hits(plays: Floats, losses: Floats, k: int, offsets: Ints) -> Floats:
+    hits = np.zeros((2, len(plays)))
+    for t in range(len(plays)):
+        for item in range(plays.shape[1]):
+            hits[0, t] -= losses[t, item] * min(plays[t, item], 1.0)
+        for item in select(plays[t], k, offsets[t]):
+            hits[1, t] -= losses[t, item]
+    return hits

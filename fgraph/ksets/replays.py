@@ -16,12 +16,12 @@ from fgraph.ksets.offline.fractional import best_for_counts, best_marginals
 from fgraph.ksets.offline.optima import best_set
 from fgraph.ksets.on_graphs import play_on_graph
 from fgraph.ksets.policies.base import Policy, ServingPolicy
-from fgraph.ksets.policies.serving import running_best
 from fgraph.ksets.rewards.functions import SetReward, as_set_rewards
 from fgraph.ksets.rewards.models import Functions, Pairs, Sums
 from fgraph.ksets.runs import Replay
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
+from fgraph.solvers.subsets.ranking import running_best
 
 BLOCK = 4096  # requests between two looks at the progress bar and at Ctrl-C
 
@@ -40,7 +40,7 @@ def replay(
 
     `requests` holds one hashable id a round. `items` lists every id on offer, or is their number; it defaults
     to the ids in the trace. `policy` is a `Policy` or a key of `POLICIES`. The SAGE policies run in compiled
-    code, at a cost a round of O(k + the number of distinct counts), in O(N + T) memory.
+    code, at a cost a round of at most O(the number of distinct counts), in O(N + T) memory.
 
     With a feedback `graph`, round t knows only the requests that it sees. A SAGE policy then runs on each
     node of a flow (`mixing="flow"`, the default on transitive graphs) or on each order of a basis ("order").

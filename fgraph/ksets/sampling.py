@@ -34,7 +34,7 @@ def madow_support(p: ArrayLike) -> tuple[Ints, Floats]:
     ([[0, 2], [1, 3]], [0.5, 0.5])
     """
     marginals, k = _checked(p)
-    ends = np.cumsum(_lengths(marginals, k)[0])
+    ends = np.cumsum(measure_ticks(marginals, k))
     offsets = np.unique(ends % TICKS)  # the set changes only where a point crosses an end
     check_cells(len(offsets), k, "the sets that Madow's scheme can draw", MAX_SUPPORT_CELLS)
     sets = np.searchsorted(ends, offsets[:, None] + TICKS * np.arange(k), side="right")
@@ -51,15 +51,7 @@ def madow_mean(values: Callable[[Ints], Floats], marginals: Floats, k: int) -> f
 
 def draw_set(marginals: Floats, k: int, rng: np.random.Generator) -> Ints:
     """`madow` for marginals that the package computed itself, unchecked."""
-    chosen = np.empty(k, np.int64)
-    select(*_lengths(marginals, k), int(rng.integers(TICKS)), chosen)
-    return chosen
-
-
-def _lengths(marginals: Floats, k: int) -> tuple[Ints, Ints]:
-    lengths, sizes = np.empty(len(marginals), np.int64), np.ones(len(marginals), np.int64)
-    measure_ticks(marginals, sizes, k, lengths)
-    return lengths, sizes
+    return select(marginals, k, int(rng.integers(TICKS)))
 
 
 def _checked(p: ArrayLike) -> tuple[Floats, int]:

@@ -1,7 +1,11 @@
-"""Systematic sampling in integers, so that rounding can neither drop nor repeat an item.
+"""Systematic sampling: the marginals are laid end to end, and the items under U, U + 1, ..., U + k - 1 are taken.
 
-Items come in groups of equal probability, numbered consecutively from group to group.
+Lengths are whole numbers of ticks, so that rounding can neither drop nor repeat an item.
 """
+
+import math
+
+import numpy as np
 
 from fgraph.solvers.kernel import Floats, Ints, kernel
 
@@ -9,46 +13,52 @@ TICKS = 1 << 40  # the length of a certain item
 
 
 @kernel
-def measure_ticks(marginals: Floats, sizes: Ints, k: int, lengths: Ints) -> None:
-    """Give each group a whole length: at most TICKS an item, and exactly k TICKS in all.
+def measure_ticks(marginals: Floats, k: int) -> Ints:
+    """Give each item a whole length: at most TICKS, and exactly k TICKS in all.
 
-    The marginals lie in [0, 1] and sum to within 1 of k. Items of probability 0 or 1 keep it.
+    Items of probability 0 or 1 keep it.
     """
-    missing, room = k * TICKS, 0.0
-    for g in range(len(marginals)):
-        lengths[g] = int(marginals[g] * sizes[g] * TICKS)
-        missing -= lengths[g]
-        room += min(lengths[g], sizes[g] * TICKS - lengths[g])
+    lengths, missing, room = np.empty(len(marginals), np.int64), k * TICKS, 0
+    for i in range(len(marginals)):
+        if not 0.0 <= marginals[i] <= 1.0 + 1e-9:  # a mixture of marginals can round above 1
+            raise ValueError("a policy played a marginal outside [0, 1]")
+        lengths[i] = int(min(marginals[i], 1.0) * TICKS)
+        missing -= lengths[i]
+        room += min(lengths[i], TICKS - lengths[i])
+    if abs(missing) > min(2e-6 * k, 0.02) * TICKS:
+        raise ValueError("a policy played marginals that do not sum to k")
     # Spread the error in proportion first, so that no unlikely item absorbs it; then settle the last ticks.
-    share = min(max(missing / room, -0.5), 0.5) if room > 0.0 else 0.0
-    for g in range(len(marginals)):
-        change = int(share * min(lengths[g], sizes[g] * TICKS - lengths[g]))
-        lengths[g] += change
+    share = min(max(missing / room, -0.5), 0.5) if room else 0.0
+    for i in range(len(marginals)):
+        change = int(share * min(lengths[i], TICKS - lengths[i]))
+        lengths[i] += change
         missing -= change
-    for g in range(len(marginals)):
+    for i in range(len(marginals)):
         if missing == 0:
             break
-        if 0.0 < marginals[g] < 1.0:
-            change = min(max(missing, -lengths[g]), sizes[g] * TICKS - lengths[g])
-            lengths[g] += change
+        if 0.0 < marginals[i] < 1.0:
+            change = min(max(missing, -lengths[i]), TICKS - lengths[i])
+            lengths[i] += change
             missing -= change
+    return lengths
 
 
 @kernel
-def select(lengths: Ints, sizes: Ints, offset: int, chosen: Ints) -> None:
-    """Fill `chosen` with the items under the points offset, offset + TICKS, ..., in ascending order."""
-    first = filled = 0
-    point = offset  # measured from the start of the current group
-    for g in range(len(lengths)):
-        if point < lengths[g]:
-            short = lengths[g] // sizes[g]
-            long_items = lengths[g] - short * sizes[g]  # these come first, and are one tick longer
-            while point < lengths[g]:
-                if point < long_items * (short + 1):
-                    chosen[filled] = first + point // (short + 1)
-                else:
-                    chosen[filled] = first + (point - long_items) // short
-                filled += 1
-                point += TICKS
-        point -= lengths[g]
-        first += sizes[g]
+def select(marginals: Floats, k: int, offset: int) -> Ints:
+    """The items under the points offset, offset + TICKS, ..., in ascending order."""
+    lengths, chosen, filled, point = measure_ticks(marginals, k), np.empty(k, np.int64), 0, offset
+    for i in range(len(lengths)):
+        if point < lengths[i]:
+            chosen[filled] = i
+            filled += 1
+            point += TICKS
+        point -= lengths[i]
+    return chosen
+
+
+@kernel
+def is_selected(before: float, marginal: float, offset: int) -> bool:
+    """Whether `select` takes an item, given the sum of the marginals before it. An error in that sum moves the
+    offsets at which it does, but not their share."""
+    point = offset / TICKS - before
+    return marginal >= 1.0 or point - math.floor(point) < marginal

@@ -6,76 +6,78 @@ import numpy as np
 import pytest
 
 from fgraph import ksets
-from fgraph.ksets.policies import serving
 from fgraph.solvers.subsets.line import line_medians
-from fgraph.solvers.subsets.sampling import TICKS, measure_ticks, select
+from fgraph.solvers.subsets.ranking import running_best
+from fgraph.solvers.subsets.sampling import TICKS, is_selected, measure_ticks, select
 
 EDGE_OFFSETS = [0, 1, TICKS // 2, TICKS - 2, TICKS - 1]
 
 
-def chosen_at(marginals, sizes, k, offset):
-    marginals, sizes = np.array(marginals, dtype=float), np.array(sizes)
-    lengths, chosen = np.empty(len(sizes), np.int64), np.full(k + 1, -1)
-    measure_ticks(marginals, sizes, k, lengths)
-    assert lengths.sum() == k * TICKS and (lengths >= 0).all() and (lengths <= sizes * TICKS).all()
-    select(lengths, sizes, offset, chosen)
-    assert chosen[k] == -1 and chosen[0] >= 0 and chosen[k - 1] < sizes.sum()
-    assert (np.diff(chosen[:k]) > 0).all()
-    return chosen[:k]
+def chosen_at(marginals, k, offset):
+    marginals = np.array(marginals, dtype=float)
+    lengths, chosen = measure_ticks(marginals, k), select(marginals, k, offset)
+    assert lengths.sum() == k * TICKS and (lengths >= 0).all() and (lengths <= TICKS).all()
+    assert chosen[0] >= 0 and chosen[-1] < len(marginals) and (np.diff(chosen) > 0).all()
+    return chosen
 
 
 @pytest.mark.parametrize("offset", EDGE_OFFSETS)
 @pytest.mark.parametrize("total", [1.0, 0.9999999981, 1.0000000019])
 def test_a_draw_near_one_stays_inside_the_array(total, offset):
-    assert chosen_at([total / 10] * 10 + [0.0], [1] * 11, 1, offset)[0] < 10
+    assert chosen_at([total / 10] * 10 + [0.0], 1, offset)[0] < 10
 
 
 @pytest.mark.parametrize("nudge", range(-3, 4))
 def test_a_draw_at_a_boundary_repeats_no_item(nudge):
-    chosen = chosen_at([0.98, *[1.0] * 8, 0.02], [1] * 10, 9, int(0.98 * TICKS) + nudge)
+    chosen = chosen_at([0.98, *[1.0] * 8, 0.02], 9, int(0.98 * TICKS) + nudge)
     assert set(range(1, 9)) < set(chosen)
 
 
-def test_grouped_items_are_drawn_with_their_groups_probability():
-    marginals, sizes = [0.0, 1 / 7, 2 / 3, 1.0], [2, 7, 3, 2]
-    offsets = [*range(0, TICKS, TICKS // 2100), TICKS - 1]
-    draws = np.concatenate([chosen_at(marginals, sizes, 5, offset) for offset in offsets])
-    assert np.bincount(draws) / len(offsets) == pytest.approx(np.repeat(marginals, sizes), abs=2e-3)
+def test_one_items_fate_agrees_with_the_whole_draw():
+    marginals = np.repeat([0.0, 1 / 7, 2 / 3, 1.0], [2, 7, 3, 2])
+    offsets = range(12345, TICKS, TICKS // 2100)
+    draws = [chosen_at(marginals, 5, offset) for offset in offsets]
+    assert np.bincount(np.concatenate(draws)) / len(offsets) == pytest.approx(marginals, abs=2e-3)
+    for offset, chosen in zip(offsets[::20], draws[::20], strict=True):
+        assert [i for i, p in enumerate(marginals) if is_selected(marginals[:i].sum(), p, offset)] == chosen.tolist()
 
 
-@pytest.mark.parametrize("rule", [serving.HEDGE, serving.FTRL])
-def test_the_compiled_replay_draws_whole_sets_with_the_right_marginals(rule):
-    rng, items, k, rounds, rate = np.random.default_rng(0), 12, 4, 4000, 0.01
-    requests = np.minimum(rng.geometric(0.15, rounds), items) - 1
-    sets, expected, drawn = np.empty((rounds, k), np.int64), np.empty(rounds), np.empty(rounds)
-    counts, offsets = np.zeros(items, np.int64), rng.integers(TICKS, size=rounds)
-    serving.serve_requests(
-        rule,
-        requests,
-        np.full(rounds, rate),
-        0.0,
-        0.0,
-        counts,
-        np.arange(items),
-        offsets,
-        sets,
-        expected,
-        drawn,
-    )
-    assert (np.diff(np.sort(sets), axis=1) > 0).all()
-    assert (drawn == (sets == requests[:, None]).any(axis=1)).all()
-    rewards = np.eye(items)[requests]
-    solve = ksets.hedge_marginals if rule == serving.HEDGE else ksets.capped_marginals
-    marginals = np.array([solve(rate * past, k) for past in np.cumsum(rewards, axis=0) - rewards])
-    deviation = np.sqrt((marginals * (1 - marginals)).sum(axis=0))
-    assert (abs(np.bincount(sets.ravel()) - marginals.sum(axis=0)) < 4 * deviation).all()
+@pytest.mark.parametrize("offset", EDGE_OFFSETS)
+@pytest.mark.parametrize("before", [0.0, 1e-17, 3 - 4e-16])
+def test_rounding_never_drops_a_certain_item_or_takes_an_impossible_one(before, offset):
+    assert is_selected(before, 1.0, offset) and not is_selected(before, 0.0, offset)
+
+
+@pytest.mark.parametrize("marginals", [[0.5, 0.4, 0.0], [1, 1, 0], [1.5, -0.5, 0], [np.nan, 1, 0]])
+def test_marginals_that_are_none_are_refused(marginals):
+    with pytest.raises(ValueError, match="a policy played"):
+        select(np.array(marginals, float), 1, 0)
+
+
+@pytest.mark.parametrize(
+    "policy", ["sage-hedge", "sage-adahedge", "sage-ftrl-anytime", ksets.SageHedge(3.0), ksets.SageFTRL(3.0)], ids=str
+)
+@pytest.mark.parametrize(("items", "k"), [(12, 4), (60, 1), (60, 45)])
+def test_a_served_trace_equals_madows_draw_from_the_items_in_order_of_count(policy, items, k):
+    requests = (items * np.random.default_rng(0).random(1200) ** 2).astype(int)
+    run = ksets.replay(requests, k, policy=policy, items=items, seed=1)
+    live, offsets = ksets.Live(items, k, policy, rounds=1200), np.random.default_rng(1).integers(TICKS, size=1200)
+    ranked, counts, expected, drawn = list(range(items)), np.zeros(items), [], []
+    for item, offset in zip(requests, offsets, strict=True):
+        expected.append(live.marginals[item])
+        drawn.append(ranked.index(item) in select(live.marginals[ranked], k, offset))
+        rank, last = ranked.index(item), np.count_nonzero(counts <= counts[item]) - 1
+        ranked[rank], ranked[last] = ranked[last], item
+        counts[item] += 1
+        live.observe(item)
+    assert run.expected_hits == pytest.approx(expected, abs=1e-9) and run.drawn_hits.tolist() == drawn
 
 
 @pytest.mark.parametrize("k", [1, 3, 7])
 def test_running_best_equals_sorting_every_prefix(k):
     requests = np.random.default_rng(k).integers(7, size=200)
     counts = np.sort(np.cumsum(np.eye(7)[requests], axis=0))
-    assert (serving.running_best(requests, 7, k) == counts[:, -k:].sum(axis=1)).all()
+    assert (running_best(requests, 7, k) == counts[:, -k:].sum(axis=1)).all()
 
 
 def test_line_medians_equal_enumeration():

@@ -96,11 +96,11 @@ class Policy(Rule):
 
 
 class ServingPolicy(Policy):
-    """A policy that plays a trace of requests in less than O(N) a round."""
+    """A policy that plays a trace of requests faster than round by round."""
 
     @abstractmethod
-    def serve(self, state: Floats, played: int, requests: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Play a round for each request, and return the expected and the drawn hits."""
+    def serve(self, state: Floats, played: int, requests: Ints, rng: np.random.Generator) -> Floats:
+        """Play a round for each request, and return two rows: the expected and the drawn hits."""
 
 
 class Draw(NamedTuple):

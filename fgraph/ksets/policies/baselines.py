@@ -9,13 +9,13 @@ from fgraph._checks import real_number
 from fgraph.ksets import bounds
 from fgraph.ksets._inputs import check_positive
 from fgraph.ksets.policies.base import NO_NOTES, Policy, ServingPolicy
-from fgraph.ksets.policies.serving import raise_key, serve_cache
 from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.subsets.caches import raise_key, serve_cache
 from fgraph.solvers.subsets.marginals import capped_inclusion
 
 
 @dataclass(frozen=True)
-class FTPL(Policy):
+class FTPL(ServingPolicy):
     """Follow the perturbed leader: the top k of the totals plus fresh Gaussian noise, at O(N) a round.
 
     The default `scale` of the noise gives `bounds.ftpl_bound`. The marginals have no closed form, so a run
@@ -34,9 +34,19 @@ class FTPL(Policy):
         """The state ends with the scale of the noise."""
         return np.append(np.zeros(actions), bounds.ftpl_scale(self.game) if self.scale is None else self.scale)
 
-    def draw(self, state: Floats, play: Floats, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    def _leaders(self, state: Floats, rng: np.random.Generator) -> Ints:
         scores = state[-1] * rng.standard_normal(self.game.items) - state[:-1]
-        return np.sort(np.argpartition(scores, -self.game.k)[-self.game.k :]), NO_NOTES
+        return scores.argpartition(-self.game.k)[-self.game.k :]
+
+    def draw(self, state: Floats, play: Floats, rng: np.random.Generator) -> tuple[Ints, Ints]:
+        return np.sort(self._leaders(state, rng)), NO_NOTES
+
+    def serve(self, state: Floats, played: int, requests: Ints, rng: np.random.Generator) -> Floats:
+        hits = np.empty(len(requests))
+        for t, item in enumerate(requests.tolist()):
+            hits[t] = item in self._leaders(state, rng)
+            state[item] -= 1
+        return np.array([hits, hits])
 
     def bound(self, state: Floats, played: int, best: float) -> float | None:
         return bounds.ftpl_bound(self.game) if self.scale is None and played <= self.game.horizon else None
@@ -94,11 +104,11 @@ class _Cache(ServingPolicy):
         raise_key(state[:-1], int(loss.argmin()), int(place), self.by_recency)
 
     def draw(self, state: Floats, play: Floats, rng: np.random.Generator) -> tuple[Ints, Ints]:
-        return np.flatnonzero(play), NO_NOTES
+        return (play > 0).nonzero()[0], NO_NOTES
 
-    def serve(self, state: Floats, played: int, requests: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def serve(self, state: Floats, played: int, requests: Ints, rng: np.random.Generator) -> Floats:
         hits = serve_cache(requests, played, self.by_recency, state[:-1], self._highest(state))
-        return hits, hits
+        return np.array([hits, hits])
 
 
 class LRU(_Cache):
@@ -119,7 +129,7 @@ class Uniform(ServingPolicy):
     def draw(self, state: Floats, play: Floats, rng: np.random.Generator) -> tuple[Ints, Ints]:
         return np.sort(rng.choice(self.game.items, self.game.k, replace=False)), NO_NOTES
 
-    def serve(self, state: Floats, played: int, requests: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def serve(self, state: Floats, played: int, requests: Ints, rng: np.random.Generator) -> Floats:
         # The request's place in a fresh random order decides the hit, so no set need be built.
         drawn = rng.integers(self.game.items, size=len(requests)) < self.game.k
-        return np.full(len(requests), self.game.k / self.game.items), drawn.astype(np.float64)
+        return np.array([np.full(len(requests), self.game.k / self.game.items), drawn])

@@ -4,6 +4,7 @@ n = C(N, k), D = k ln(N / k), and s is 1 for requests and min(k, N - k) for dens
 """
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from fgraph._checks import one_of, real_number, whole_number
 from fgraph.ksets import bounds
 from fgraph.ksets.game import Game
 from fgraph.ksets.policies.base import Policy, ServingPolicy
-from fgraph.ksets.policies.serving import ADAHEDGE, FTRL, HEDGE, serve_requests
+from fgraph.ksets.policies.serving import serve_adahedge, serve_ftrl, serve_hedge
 from fgraph.ksets.rewards.functions import SetReward
 from fgraph.ksets.rewards.links import Link
 from fgraph.ksets.sampling import madow_mean
@@ -23,15 +24,18 @@ from fgraph.learners.rules.base import BaseLearner, Rule, Steps, specialised
 from fgraph.learners.rules.hedge import RATE, exponential_steps
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.subsets.marginals import capped_inclusion, hedge_inclusion
+from fgraph.solvers.subsets.ranking import Ranking, rank_by_count
 from fgraph.solvers.subsets.sampling import TICKS
 
 PICKS = 2  # where the settings hold k
 STILL = 1e-300  # stands for the rate 0, which in the settings would ask for AdaHedge's
 
+Ranked = tuple[Ranking, int, int]  # with its number of groups, and k
+
 
 @kernel
 def _hedge_potential(settings: Floats, totals: Floats, rate: float, play: Floats) -> float:
-    return hedge_inclusion(totals, int(settings[PICKS]), rate, play)
+    return hedge_inclusion(totals, int(settings[PICKS]), rate, play, settings[RATE] == 0)
 
 
 @kernel
@@ -54,27 +58,24 @@ def _check_rate(rate: str | float, names: tuple[str, ...]) -> None:
 class _Sage(ServingPolicy):
     """The marginals depend on the totals alone, so a trace is served by distinct counts, and states can be averaged."""
 
-    method: ClassVar[int]
     mergeable = True
 
     def base_learner(self, game: Game) -> BaseLearner:
         has_form = self == type(self)()
         return self.tuned(replace(game, rounds=1, weighted=True)) if has_form else super().base_learner(game)
 
-    def _rates(self, places: Ints) -> Floats:
-        return np.full(len(places), self.kernels(self.game.items).settings[RATE])
+    def serve(self, state: Floats, played: int, requests: Ints, rng: np.random.Generator) -> Floats:
+        if self.game.k == self.game.items:
+            return np.ones((2, len(requests)))
+        ranking, groups = rank_by_count(-state[:-1])
+        hits = self._serve(
+            (ranking, groups, self.game.k), state, played, requests, rng.integers(TICKS, size=len(requests))
+        )
+        state[:-1] = -ranking.counts
+        return hits
 
-    def serve(self, state: Floats, played: int, requests: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        game, rounds = self.game, len(requests)
-        expected, drawn = np.ones(rounds), np.ones(rounds)
-        if game.k < game.items:
-            counts, rates = -state[:-1].astype(np.int64), self._rates(played + np.arange(rounds))
-            state[-1] = serve_requests(
-                self.method, requests, rates, game.log_sets, state[-1], counts, np.argsort(counts, kind="stable"),
-                rng.integers(TICKS, size=rounds), np.empty((1, game.k), np.int64), expected, drawn,
-            )  # fmt: skip
-            state[:-1] = -counts
-        return expected, drawn
+    @abstractmethod
+    def _serve(self, ranked: Ranked, state: Floats, played: int, requests: Ints, offsets: Ints) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,6 @@ class SageHedge(_Sage):
     rate: str | float = "horizon"
     budget: float | None = None
 
-    method = HEDGE
-
     def __post_init__(self) -> None:
         _check_rate(self.rate, ("horizon", "small-loss", "gain"))
         if self.budget is not None:
@@ -119,6 +118,9 @@ class SageHedge(_Sage):
 
     def kernels(self, actions: int) -> Steps:
         return exponential_steps(_hedge_potential, max(self._rate, STILL), self.game.log_sets, self.game.k)
+
+    def _serve(self, ranked: Ranked, state: Floats, played: int, requests: Ints, offsets: Ints) -> Floats:
+        return serve_hedge(*ranked, self._rate, requests, offsets)
 
     def bound(self, state: Floats, played: int, best: float) -> float | None:
         game, rate = self.game, self._rate
@@ -143,11 +145,14 @@ class SageAdaHedge(_Sage):
     the gap, and at most `bounds.adahedge_bound`; a run reports the smaller.
     """
 
-    method = ADAHEDGE
     scale_free = True
 
     def kernels(self, actions: int) -> Steps:
         return exponential_steps(_hedge_potential, 0.0, self.game.log_sets, self.game.k)
+
+    def _serve(self, ranked: Ranked, state: Floats, played: int, requests: Ints, offsets: Ints) -> Floats:
+        hits, state[-1] = serve_adahedge(*ranked, self.game.log_sets, state[-1], requests, offsets)
+        return hits
 
     def bound(self, state: Floats, played: int, best: float) -> float:
         if played == 0:
@@ -171,8 +176,6 @@ class SageFTRL(_Sage):
     rate: str | float = "horizon"
     link: Link | None = None
 
-    method = FTRL
-
     def __post_init__(self) -> None:
         _check_rate(self.rate, ("horizon", "anytime"))
         if self.link is not None and not isinstance(self.link, Link):
@@ -192,8 +195,9 @@ class SageFTRL(_Sage):
             return bounds.ftrl_rate(self.game, self._energy * (2 if self.rate == "anytime" else self.game.horizon))
         return float(self.rate)
 
-    def _rates(self, places: Ints) -> Floats:
-        return super()._rates(places) / (np.sqrt(places + 1) if self.rate == "anytime" else 1.0)
+    def _serve(self, ranked: Ranked, state: Floats, played: int, requests: Ints, offsets: Ints) -> Floats:
+        slowing = np.sqrt(played + 1.0 + np.arange(len(requests))) if self.rate == "anytime" else np.ones(len(requests))
+        return serve_ftrl(*ranked, self._rate / slowing, requests, offsets)
 
     def kernels(self, actions: int) -> Steps:
         steps = exponential_steps(_capped_potential, max(self._rate, STILL), 0.0, self.game.k)

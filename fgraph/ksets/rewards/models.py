@@ -85,7 +85,9 @@ class Sums:
 
     def best(self) -> Optimum:
         """The best k arms so far, from the most rewarded down."""
-        return Optimum(self._named(top_items(self.totals, self.game.k)), self.best_total, self.best_total, "sorting")
+        arms = top_items(self.totals, self.game.k)
+        total = float(self.totals[arms].sum())
+        return Optimum(self._named(arms), total, total, "sorting")
 
     def _named(self, arms: Ints) -> tuple[Hashable, ...]:
         return tuple(self.catalog.named(arms))
