@@ -16,10 +16,11 @@ import scipy
 from fgraph.solvers.kernel import Bools, Floats
 from fgraph.solvers.progress import Progress
 
-RELAXATION = 1.7
+RELAXATION = 2.0
 PATIENCE = 500  # steps in which the gap must shrink by a tenth
-MEMORY = 5
-STALE = 1.5  # decompose again once the linearisation errs by this many residuals
+NEAR = 6
+MEMORY = 6
+STALE = 3.0  # decompose again once the linearisation errs by this many residuals
 BALANCE = 1.3  # of X's mean non-zero eigenvalue to Z's
 
 
@@ -44,11 +45,12 @@ def split(
     pull = np.outer(weights / root, weights / root) * free
     wanted = (diagonal + pull / unit).astype(precision)
     part, history = _PositivePart(state), _Anderson(state)
-    residual, due, rebalanced = math.inf, max(1.5 * aim, 1e-3), 0
+    # The certified gap is about four residuals, if the last decomposition was made when the residual was near `due`.
+    residual, due, rebalanced, decomposed_at = math.inf, aim / 4.2, 0, math.inf
     gaps: dict[int, float] = {}
     for step in range(steps):
-        if part.error(state) > STALE * residual or step % 50 == 49:
-            part = _PositivePart(state)
+        if part.error(state) > STALE * residual or step % 50 == 49 or residual < NEAR * due < decomposed_at:
+            part, decomposed_at = _PositivePart(state), residual
             if step >= 2 * rebalanced + 2 and not 0.5 < (factor := part.imbalance) < 2:
                 state, unit, rebalanced = part.rescale(factor), unit / factor, step
                 wanted, history = (diagonal + pull / unit).astype(precision), _Anderson(state)
