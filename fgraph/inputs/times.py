@@ -121,9 +121,3 @@ def _datetimes(present: Any, name: str) -> tuple[str, Any]:
         raise ValueError(f"{name} mixes datetimes with and without a time zone")
     kind = f"datetimes {'with' if zoned.pop() else 'without'} a time zone"
     return kind, pd.DatetimeIndex(moments).tz_localize(None).to_numpy()
-
-
-def time_ranks(index: Any) -> Any:
-    from fgraph.inputs import time_index
-
-    return time_index.time_ranks(index)

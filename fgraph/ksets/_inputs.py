@@ -10,7 +10,6 @@ import numpy as np
 from fgraph import inputs
 from fgraph._checks import real_number, whole_number
 from fgraph.graphs.base import Graph, check_graph
-from fgraph.inputs.times import time_ranks
 from fgraph.solvers.kernel import Floats, Ints
 
 MAX_ITEMS = 5_000_000  # the sampler counts k * 2^40 ticks in 63 bits
@@ -66,7 +65,7 @@ def round_rows(graph: Graph | None, labels: Any, rows: int, name: str) -> Ints |
         if len(check_graph(graph)) != rows:
             raise ValueError(f"the graph has {len(graph):,} rounds, but {name} has {rows:,}")
         return inputs.round_order(graph, labels, name)
-    for rank in [] if labels is None else time_ranks(labels):
+    for rank in [] if labels is None else inputs.time_ranks(labels):
         if (step := np.diff(rank[rank >= 0]).min(initial=1)) <= 0:
             raise ValueError(
                 f"the time index of {name} {'runs backwards' if step else 'repeats'}, so a round would see a later or "
