@@ -102,11 +102,13 @@ class Layout:
         else:
             roles["outcome"] = _first((*HUB_OUTCOME, "value"), outcomes)
             roles["outcome_time"] = _first((roles["time"], "date"), outcomes)
+        if outcomes is not None and self.outcome is None and roles["outcome"] is None:
+            raise OptionError("give ", Option("outcome"), f", the column of what happened; {listing(outcomes)}")
         if roles["made"] is None:
             raise OptionError("give ", Option("made"), f", the column of when each forecast was made; {listing(table)}")
         kind = self.output_type or _first(HUB_LOSSES, set(table["output_type"].unique()))
         if kind not in HUB_LOSSES:
-            raise ValueError(f"only a hub's {', '.join(HUB_LOSSES)} forecasts can be combined")
+            raise ValueError(f"only a hub's {', '.join(HUB_LOSSES)} forecasts can be combined; see its output_type")
         series = tuple(name for name in table if name not in (*HUB, *roles.values(), *self.ignore))
         level = "output_type_id" if kind == "quantile" else None
         return roles | {"value": "value", "series": series, "output_type": kind, "level": level}
@@ -150,7 +152,7 @@ def _checked_lag(lag: Any) -> Any:
     import pandas as pd
 
     if isinstance(lag, numbers.Real) and not hasattr(lag, "astype"):
-        return int(lag) if real_number(lag, "lag").is_integer() else float(lag)
+        return int(number) if (number := real_number(lag, "lag")).is_integer() else number
     if getattr(getattr(lag, "dtype", None), "kind", "m") != "m":
         return _checked_lag(lag.item())
     try:

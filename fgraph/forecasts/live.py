@@ -253,7 +253,7 @@ class LiveCombiner:
         """Take a new combiner through a backtest's events, at compiled speed."""
         self._experts = {name: place for place, name in enumerate(experts)}
         past = self._scored(self._unobserved(np.array(forecasts)), np.array(outcomes), "of the backtest")
-        forecast = ~np.isnan(forecasts).all(axis=1)
+        forecast = ~np.isnan(row_means(forecasts))
         unseen = np.setdiff1d(events[events >= 0], ~events[events < 0])
         events = events[(events >= 0) | (forecast & ~np.isnan(outcomes))[np.maximum(events, ~events)]]
         arrivals = np.flatnonzero(events < 0)

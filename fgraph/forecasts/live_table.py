@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CHANGES = ("issued", "repeated", "replaced", "too_late", "too_old", "outcomes", "revised", "withdrawn", "given_up")
-Id = tuple[Hashable, ...]
+Id = Any  # a tuple of a round's keys, or of a task's
 
 
 class Update(NamedTuple):
@@ -62,7 +62,7 @@ class Task:
 
     def reach(self, now: Any, ties_visible: bool, window: int) -> int:
         """Learn what is visible now. Of the rounds overdue, all but `window` are given up; returns how many."""
-        waiting = sorted((*self.times[id], id) for id in self.combiner.pending)
+        waiting: list[Any] = sorted((*self.times[id], id) for id in self.combiner.pending)
         due = [id for known, made, id in waiting if known < now or (ties_visible and made < known == now)]
         overdue = [id for id in due if id not in self.held]
         for id in due:

@@ -152,6 +152,7 @@ def outcomes_for(keys: "pd.DataFrame", clock: str, table: "pd.DataFrame", layout
     """The outcome of each row of `keys` in a table of outcomes, and whether the table lists it at all."""
     import pandas as pd
 
+    table = layout.frame(table, "outcomes")  # only now are a hub's series columns known
     time = layout.time if layout.outcome_time is None else layout.outcome_time
     series = [name for name in layout.series if name in table or keys[name].nunique() > 1]
     if time not in table:
@@ -169,7 +170,7 @@ def outcomes_for(keys: "pd.DataFrame", clock: str, table: "pd.DataFrame", layout
     listed[layout.time] = moments.values
     codes = numbered(pd.concat([listed, keys[list(listed)]] if len(table) else [keys[list(listed)]], ignore_index=True))
     theirs, ours = np.split(codes, [len(table)])
-    values = _one_each(floats(table[layout.outcome], "the outcomes"), theirs, codes.max() + 1, listed, "outcomes")
+    values = _one_each(_numbers(table[layout.outcome]), theirs, codes.max() + 1, listed, "outcomes")
     return values[ours], np.isin(ours, theirs)
 
 
@@ -192,8 +193,8 @@ def _wide(table: "pd.DataFrame", layout: Layout, whole: bool) -> _Parts:
         if doubt := _doubt(table, name, layout, whole):
             advice = Option("ignore"), ", give it its part, or list the experts in ", Option("experts")
             raise OptionError(f"column {name!r} {doubt}, so it may not be an expert; name it in ", *advice)
-    labels, forecasts = table[layout.keys], floats(table[experts], "the forecasts")
-    outcomes = floats(table[layout.outcome], "the outcomes") if layout.outcome in table else None
+    labels, forecasts = table[layout.keys], _numbers(table[experts])
+    outcomes = _numbers(table[layout.outcome]) if layout.outcome in table else None
     if layout.intervals and any(_INTERVAL.fullmatch(str(name)) for name in experts):
         return _by_level(labels, experts, forecasts, outcomes)
     return labels, experts, forecasts, outcomes
@@ -203,12 +204,12 @@ def _doubt(table: "pd.DataFrame", name: Hashable, layout: Layout, whole: bool) -
     if table[name].isna().all():
         return None
     if not _is_numeric(table[name]):
-        return "does not hold numbers"
+        return f"does not hold numbers but {_first_text(table[name])}"
     if name in STANDARD_NAMES:
         return "is named like a key or an outcome"
     values = floats(table[name], "the forecasts")
     is_namesake = layout.outcome in table and str(layout.outcome).casefold() in str(name).casefold()
-    if whole and is_namesake and (values == floats(table[layout.outcome], "the outcomes")).mean() > 0.1:
+    if whole and is_namesake and (values == _numbers(table[layout.outcome])).mean() > 0.1:
         return "is named like the outcome and often equals it"
     if whole and len(values) > 3 and (steps := np.diff(values))[0] in (0, 1) and (steps == steps[0]).all():
         return "counts the rows" if steps[0] else "is constant"
@@ -249,13 +250,11 @@ def _long(table: "pd.DataFrame", layout: Layout, whole: bool) -> _Parts:
     if len(experts) > MAX_EXPERTS or count * len(experts) > MAX_CELLS:
         limits = f"{MAX_EXPERTS:,} experts and {MAX_CELLS:,} entries"
         raise ValueError(f"there are {len(experts):,} experts in {count:,} rounds, above the limits of {limits}")
-    values, named = floats(table[layout.value], "the forecasts"), table[[*layout.keys, layout.expert]]
+    values, named = _numbers(table[layout.value]), table[[*layout.keys, layout.expert]]
     forecasts = _one_each(values, rounds * len(experts) + places, count * len(experts), named, "forecasts")
     outcomes = None
     if layout.outcome in table and layout.outcome != layout.value:
-        outcomes = _one_each(
-            floats(table[layout.outcome], "the outcomes"), rounds, count, table[layout.keys], "outcomes"
-        )
+        outcomes = _one_each(_numbers(table[layout.outcome]), rounds, count, table[layout.keys], "outcomes")
     first = np.flatnonzero(np.diff(np.maximum.accumulate(rounds), prepend=-1))
     return table[layout.keys].iloc[first], experts.tolist(), forecasts.reshape(count, len(experts)), outcomes
 
@@ -269,6 +268,22 @@ def _one_each(values: Floats, places: Ints, count: int, labels: "pd.DataFrame", 
         both = f"{values[t]:g} and {placed[places[t]]:g}"
         raise OptionError(f"there are two {what} {_place(labels, t)}, {both}; keep one, or ", *_TELL_APART)
     return placed
+
+
+def _numbers(columns: Any) -> Floats:
+    for name, column in (columns.to_frame() if columns.ndim == 1 else columns).items():
+        if column.dtype.kind == "O" and any(isinstance(each, str) for each in column.dropna().unique()):
+            raise ValueError(f"column {name!r} must hold numbers, not {_first_text(column)}")
+    return floats(columns, "the table")
+
+
+def _first_text(column: "pd.Series") -> str:
+    """One stray word makes a file's whole column text, so prefer a cell that spells no number."""
+    import pandas as pd
+
+    cells = column.dropna().astype(str)
+    row = (~np.isfinite(pd.to_numeric(cells.astype(object), errors="coerce").astype(float))).idxmax()
+    return f"{cells[row][:40]!r} in data row {row + 1}"
 
 
 def _levels(column: "pd.Series") -> Floats:

@@ -16,7 +16,9 @@ class CombinerForecaster(BaseForecaster):
     `fit` starts from equal weights. Each `update` reports the new values as the outcomes of the forecasts made at
     earlier cutoffs, so the weights are learnt out of sample.
 
+    >>> import pandas as pd
     >>> from sktime.forecasting.naive import NaiveForecaster
+    >>> from fgraph.forecasts.sktime import CombinerForecaster
     >>> model = CombinerForecaster([("last", NaiveForecaster()), ("drift", NaiveForecaster("drift"))])
     >>> model.fit(pd.Series([1.0, 2, 3]), fh=[1, 2]).predict().tolist()
     [3.5, 4.0]
@@ -51,7 +53,7 @@ class CombinerForecaster(BaseForecaster):
 
     def _update(self, y: pd.Series, X: Any = None, update_params: bool = True) -> "CombinerForecaster":
         for combiner in self.combiners_.values():
-            for time in sorted(each for each in combiner.pending if each <= self.cutoff[-1]):
+            for time in [each for each in combiner.pending if each <= self.cutoff[-1]]:
                 combiner.observe(time, y.get(time))
                 combiner.drop(time)
         for _, forecaster in self.forecasters_:

@@ -15,6 +15,7 @@ from fgraph.forecasts.panel import Panel, known_at, numbered, outcomes_for
 from fgraph.forecasts.routing import run_afresh, timeline
 from fgraph.forecasts.step import FORECAST, Ledger
 from fgraph.graphs.events import from_events
+from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
@@ -121,6 +122,7 @@ def combine_table(
     truth, point_loss = _outcomes(panel, table, apart), panel.point_loss(loss, quantile)
     known = known_at(panel.made, panel.keys[panel.layout.time].to_numpy(), panel.layout)
     graph = from_events(panel.made, known, ties_visible=bool(panel.layout.ties_visible))
+    assert isinstance(graph, ArrivalGraph)
     events, task_of = timeline(graph, np.lexsort((panel.ranks, panel.made, known))), numbered(panel.tasks)
     tasks = Lists.grouping(task_of, int(task_of.max()) + 1)
     schedules = Lists.grouping(task_of[np.maximum(events, ~events)], len(tasks))

@@ -1,5 +1,7 @@
 """Pictures of a combination of forecasts."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -7,11 +9,11 @@ from fgraph.forecasts.baselines import RIVALS
 from fgraph.forecasts.combination import Combination
 from fgraph.forecasts.tables import TableCombination
 from fgraph.inputs import times
-from fgraph.plots.canvas import Entry, axes, count_ticks, legend, outline
+from fgraph.plots.canvas import Entry, axes, count_ticks, legend, outline, widen_hidden
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.ragged import sums_by
 
-_DASHES = (":", "-.", "--", (0, (6, 2)))
+_DASHES: tuple[Any, ...] = (":", "-.", "--", (0, (6, 2)))
 
 
 def cumulative_loss(result: Combination | TableCombination, ax: Axes | None = None, *, relative: bool = True) -> Axes:
@@ -26,7 +28,7 @@ def cumulative_loss(result: Combination | TableCombination, ax: Axes | None = No
     if not isinstance(result, Combination | TableCombination):
         raise TypeError(f"expected the result of combine or combine_table, not {type(result).__name__}")
     turns, losses = turns_of(result), np.column_stack([result.losses, result.rival_losses])
-    known = ~np.isnan(losses).all(axis=0)  # a combination saved by version 1 has no baselines
+    known = np.isfinite(losses).sum(axis=0) > 0  # a combination saved by version 1 has no baselines
     relative = relative and bool(known[1])
     steps = np.nan_to_num(losses - losses[:, 1:2] if relative else losses)
     ax, entries = axes(ax), list[Entry]()
@@ -35,6 +37,7 @@ def cumulative_loss(result: Combination | TableCombination, ax: Axes | None = No
             curve = np.cumsum(sums_by(turns, column, int(turns.max()) + 1))
             kept = outline(curve)
             entries.append((ax.plot(kept + 1, curve[kept], linestyle=dashes, linewidth=1.4 if entries else 2)[0], name))
+    widen_hidden(ax, list(ax.lines)[-len(entries) :])
     count_ticks(ax.xaxis)
     unit = "rounds played" if isinstance(result, Combination) else "forecast dates"
     ax.set(xlabel=unit, ylabel="loss so far, less the mean's" if relative else "loss so far")
