@@ -1,5 +1,6 @@
 """Late feedback by id, what a file cannot hold, and a policy of one's own."""
 
+import contextlib
 import itertools
 
 import numpy as np
@@ -92,14 +93,27 @@ def test_a_state_that_does_not_fit_never_reaches_a_kernel(state):
 
 
 class Leaders(ksets.Policy):
+    def __init__(self, sign=1):
+        self.sign = sign
+
     def fill(self, state, weight, place, play):
         play[:] = 0
-        play[np.argsort(state[:-1], kind="stable")[: self.game.k]] = 1
+        play[np.argsort(self.sign * state[:-1], kind="stable")[: self.game.k]] = 1
         return 0.0
+
+
+def test_a_refused_policy_is_unharmed():
+    policy = ksets.SageFTRL("anytime")
+    for call in (lambda: policy.steps(3), lambda: ksets.replay([0, 1], 1, fg.delayed(2, 0), policy)):
+        with contextlib.suppress(ValueError):
+            call()
+    run = ksets.replay_rewards(np.eye(4), 2, policy=policy)
+    assert run.guarantee == pytest.approx(ksets.bounds.anytime_ftrl_bound(ksets.Game(4, 2, 4, dense=True)))
 
 
 def test_a_policy_of_ones_own_runs_under_every_reward_model():
     assert ksets.replay([2, 2, 1, 2], 1, policy=Leaders(), items=3).expected_hits.tolist() == [0, 1, 0, 1]
+    assert ksets.replay([2, 2, 1, 2], 1, policy=Leaders(-1), items=3).hit_rate == 0
     assert ksets.replay_pairs([(2, 1)] * 3, 1, Leaders(), items=3).union_hits.tolist() == [0, 1, 1]
     assert ksets.replay_functions([ksets.MaxReward([0.5, 1])] * 2, 1, Leaders()).drawn_hits.tolist() == [0.5, 1]
 

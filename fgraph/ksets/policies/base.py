@@ -1,9 +1,11 @@
 """A k-set policy is a rule whose play sums to k, and which can draw a set. A player steps one through a game."""
 
+import copy
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -46,8 +48,11 @@ class Policy(Rule):
             raise ValueError(f"{type(self).__name__} needs one request a round, not dense rewards")
         if game.rounds is None and self.needs_functions:
             raise ValueError(f"{type(self).__name__} is tuned to the number of rounds: give `rounds`")
-        tuned = replace(self)
-        object.__setattr__(tuned, "game", game)
+        tuned = copy.copy(self)
+        vars(tuned)["game"] = game
+        for name in vars(self):
+            if isinstance(getattr(type(self), name, None), cached_property):  # it was computed for another game
+                del vars(tuned)[name]
         return tuned
 
     def base_learner(self, game: Game) -> BaseLearner:
