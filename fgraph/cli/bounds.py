@@ -7,13 +7,15 @@ import fgraph as fg
 from fgraph.cli import values
 from fgraph.cli.display import Answer, counted, figure, graph_data, table
 from fgraph.cli.file_options import add_file_options
-from fgraph.cli.graph_options import add_graph_options, build_graph, one_source
+from fgraph.cli.graph_options import add_graph_options, one_source
 from fgraph.cli.messages import explained
 from fgraph.cli.outputs import add_output_options
-from fgraph.cli.program_options import add_program_options, time_limit
-from fgraph.graphs.base import Graph
+from fgraph.cli.program_options import add_program_options, default_limit, weighted_graph
 from fgraph.learners.losses import MAX_ACTIONS
 from fgraph.programs.catalogue import PROGRAMS, Solves
+from fgraph.regret.bracket import bracket_of
+from fgraph.sweeps.budget import Budget, fair_share
+from fgraph.sweeps.solves import tolerance
 
 USAGE = "GRAPH [options]"
 DESCRIPTION = """\
@@ -23,6 +25,7 @@ Certify how hard a feedback graph is to learn on.
   dual_bound                   the same optimum, reached from below
   lower_bound (LB)             every learner has regret at least LB / 8
   independent_set_bound (ILB)  and at least ILB / 8, where LB <= ILB <= UB
+  orthogonal_bound             a semidefinite floor on UB (ask with --programs)
   minimax_regret               the exact regret with two actions, on tiny graphs
 
 Each optimum lies between "lower" and "upper", which are verified before they
@@ -31,8 +34,11 @@ EXAMPLES = """\
   fgraph bounds --delayed 10 --rounds 1000 --actions 2
   fgraph bounds --events flights.csv --start scheduled --end landed --json
   fgraph bounds --edges commits.csv --closure --programs upper_bound
+  fgraph bounds --events flights.csv --start scheduled --end landed --lifetime 24h --tol 1e-2
+  fgraph bounds --bounded-recall 30 --drop-edges 0.1 --rounds 3000 --tol 1e-3
   fgraph bounds --random-dag 0.5 --rounds 100 --time-limit 60"""
 
+BRACKET_SECONDS = 10.0
 DEFAULT_PROGRAMS = ("upper_bound", "dual_bound", "lower_bound", "independent_set_bound", "minimax_regret")
 
 
@@ -49,11 +55,14 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> Answer:
-    source = one_source(options)
+    budget, source = Budget.start(options.time_limit, options.time_per_solve), one_source(options)
     assert source is not None
-    graph = build_graph(source, options, options.rounds)
-    solves = Solves(graph)
-    data = {name: _verified(solves, name, options) for name in options.programs}
+    solves, programs, data = weighted_graph(source, options, options.rounds), list(dict.fromkeys(options.programs)), {}
+    graph = solves.graph
+    for place, name in enumerate(programs):
+        share = fair_share(graph, programs[place:], options.actions is not None)
+        limit = default_limit(options, [name], [graph])
+        data[name] = _verified(solves, name, options, budget.seconds(share) if limit is None else limit)
     lines = [f"{source}: {graph.kind} graph, {counted(len(graph), 'round')}", "", *_program_lines(data), ""]
     solved = [name for name, each in data.items() if each["value"] is not None]
     # A program that does not apply is a failure only if nothing else was asked for.
@@ -61,7 +70,7 @@ def run(options: Namespace) -> Answer:
     if options.actions is None:
         lines.append("Add --actions K to bracket the regret itself.")
     else:
-        data["regret_bounds"], explanation = _bracket(graph, options)
+        data["regret_bounds"], explanation = _bracket(solves, options, budget)
         lines += explanation
     panels = [lambda ax: fg.plots.visibility(graph, ax)]
     if weighted := [name for name in solved if PROGRAMS[name].family in ("upper", "lower", "independent")]:
@@ -69,10 +78,10 @@ def run(options: Namespace) -> Answer:
     return Answer(data | {"graph": graph_data(graph)}, lines, panels, failure=next(iter(faults), None))
 
 
-def _verified(solves: Solves, name: str, options: Namespace) -> dict[str, Any]:
+def _verified(solves: Solves, name: str, options: Namespace, seconds: float | None) -> dict[str, Any]:
     """A program's figures once its certificates are checked, or the reason why there are none."""
     try:
-        bound = solves.get(name, options.tol, time_limit(options.time_limit, [name], [solves.graph]))
+        bound = solves.get(name, tolerance(name, options.tol), seconds)
         bound.verify()
     except (fg.ConvergenceError, fg.CertificateError, MemoryError) as error:
         return {"value": None, "status": "failed", "reason": explained(error)}
@@ -93,18 +102,19 @@ def _program_lines(results: dict[str, dict[str, Any]]) -> list[str]:
     return table(("program", *layouts, "status"), rows, "<>>>><") + [""] * bool(notes) + notes
 
 
-def _bracket(graph: Graph, options: Namespace) -> tuple[dict[str, Any], list[str]]:
-    limit = time_limit(options.time_limit, ["independent_set_bound"], [graph])  # the slowest step of the bracket
+def _bracket(solves: Solves, options: Namespace, budget: Budget) -> tuple[dict[str, Any], list[str]]:
+    is_limited = options.time_limit is not None or options.time_per_solve is not None
     try:
-        bracket = fg.regret_bounds(graph, options.actions, time_limit=limit)
+        bracket = bracket_of(solves, options.actions, budget.seconds() if is_limited else BRACKET_SECONDS)
         bracket.verify()
     except (ValueError, fg.ConvergenceError) as error:
         reason = explained(error)
         return {"actions": options.actions, "lower": None, "upper": None, "reason": reason}, [
             f"regret_bounds: {reason}"
         ]
+    losses = "losses in [0, 1]" if solves.weights is None else "each loss between 0 and its weight"
     return bracket.summary(), [
-        f"The best worst-case regret with {counted(options.actions, 'action')} and losses in [0, 1] is",
+        f"The best worst-case regret with {counted(options.actions, 'action')} and {losses} is",
         f"  at least {figure(bracket.lower)} ({bracket.lower_argument})",
         f"  at most  {figure(bracket.upper)} ({bracket.upper_argument})",
     ]

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 import fgraph as fg
 from fgraph.cli.display import Answer, figure, table
 from fgraph.cli.file_options import add_file_options
-from fgraph.cli.graph_options import add_graph_options, build_graph, named_sources
+from fgraph.cli.graph_options import add_graph_options, named_sources
 from fgraph.cli.outputs import add_output_options
-from fgraph.cli.program_options import add_program_options, time_limit
-from fgraph.graphs.base import Graph
+from fgraph.cli.program_options import add_program_options, default_limit, weighted_graph
+from fgraph.programs.catalogue import Solves
+from fgraph.sweeps.budget import Budget
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,9 +38,17 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> Answer:
-    graphs, programs = _graphs(options), list(dict.fromkeys(options.programs))
-    limit = time_limit(options.time_limit, programs, list(graphs.values()))
-    results = fg.compare(graphs, programs, tol=options.tol, time_limit=limit).reset_index(drop=True)
+    budget, weighted = Budget.start(options.time_limit, None), _graphs(options)
+    graphs, programs = {name: each.graph for name, each in weighted.items()}, list(dict.fromkeys(options.programs))
+    limit = default_limit(options, programs, list(graphs.values()))
+    results = fg.compare(
+        graphs,
+        programs,
+        weights={name: each.weights for name, each in weighted.items()},
+        tol=options.tol,
+        time_limit=budget.seconds(),
+        time_per_solve=options.time_per_solve if limit is None else limit,
+    ).reset_index(drop=True)
     results.insert(0, "graph", [name for name, _ in graphs])
 
     as_sweep = results.rename(columns={"graph": "family"})
@@ -56,14 +65,14 @@ def run(options: Namespace) -> Answer:
     )
 
 
-def _graphs(options: Namespace) -> dict[tuple[str, int], Graph]:
+def _graphs(options: Namespace) -> dict[tuple[str, int], Solves]:
     """All are built before any is solved, so that a faulty file is reported at once."""
     graphs = {}
     for source in named_sources(options):
         has_own_length = source.is_file or source.implied_rounds is not None
         for rounds in [None] if has_own_length or options.rounds is None else options.rounds:
-            graph = build_graph(source, options, rounds)
-            graphs[str(source), len(graph)] = graph
+            solves = weighted_graph(source, options, rounds)
+            graphs[str(source), len(solves.graph)] = solves
     return graphs
 
 

@@ -10,6 +10,7 @@ from fgraph.cli.messages import UsageError
 from fgraph.graphs.base import Graph
 from fgraph.learners.losses import LARGEST, LossRange
 from fgraph.learners.run import chosen_learner
+from fgraph.learners.spectral import SpectralLearner
 
 _ON_A_BASE: dict[str, Callable[[fg.BaseLearner], fg.Learner]] = {
     "guarded-hedge": fg.GuardedHedge,
@@ -18,7 +19,9 @@ _ON_A_BASE: dict[str, Callable[[fg.BaseLearner], fg.Learner]] = {
 }
 _PLAIN: dict[str, Callable[[], fg.Learner]] = {
     "pooled-hedge": fg.PooledHedge,
+    "leader-hedge": fg.LeaderHedge,
     "heat": fg.HeatLearner,
+    "spectral": SpectralLearner,
     "minimax": fg.MinimaxLearner,
     "uniform": lambda: fg.VisibleHedge(0),
     "follow-the-leader": lambda: fg.VisibleHedge(math.inf),
@@ -35,10 +38,10 @@ def add_learner_options(parser: ArgumentParser) -> None:
     add = group.add_mutually_exclusive_group().add_argument
     add(
         "--loss-range",
-        type=values.real(-LARGEST, LARGEST),
+        type=_end,
         nargs=2,
         metavar=("LOW", "HIGH"),
-        help="default for --losses: 0 1",
+        help="numbers, or columns of --losses (default there: 0 1)",
     )
     add("--unknown-range", action="store_true", help="losses may be any numbers; the default for --forecasts")
 
@@ -52,9 +55,21 @@ def loss_range(options: Namespace, default: LossRange) -> LossRange:
     if options.loss_range is None:
         return None if options.unknown_range else default
     low, high = options.loss_range
-    if not low < high:
+    if isinstance(low, str) or isinstance(high, str):
+        if getattr(options, "losses", None) is None:
+            raise UsageError("--loss-range takes columns only with --losses")
+    elif not low < high:
         raise UsageError(f"--loss-range needs LOW below HIGH, not {low:g} and {high:g}")
     return low, high
+
+
+def _end(text: str) -> float | str:
+    """A number, or the name of a column."""
+    try:
+        float(text)
+    except ValueError:
+        return text
+    return values.real(-LARGEST, LARGEST)(text)
 
 
 def named_learner(options: Namespace, graph: Graph, loss_range: LossRange) -> fg.Learner | None:

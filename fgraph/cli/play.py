@@ -57,7 +57,8 @@ def run(options: Namespace) -> Answer:
     source, limits = one_source(options), loss_range(options, (0, 1) if options.forecasts is None else None)
     assert source is not None
     file = options.losses if options.forecasts is None else options.forecasts
-    reading = reader_options(options) | {"without": log_columns(source, options, file)}
+    ranges = [end for end in limits or () if isinstance(end, str)]
+    reading = reader_options(options) | {"without": log_columns(source, options, file) + ranges}
     if options.forecasts is None:
         frame, outcomes = fg.files.read_losses(file, options.columns, options.index, **reading), None
     else:
@@ -65,6 +66,12 @@ def run(options: Namespace) -> Answer:
     graph = graph_for_rows(source, options, file, len(frame))
     frame, learner = frame.iloc[kept_rows(options)], named_learner(options, graph, limits)
 
+    if ranges and limits is not None:
+        ends = (
+            fg.files.read_losses(file, ranges, options.index, **reading).iloc[kept_rows(options)].set_axis(frame.index)
+        )
+        low, high = (ends.iloc[:, ranges.index(end)] if end in ranges else end for end in limits)
+        limits = low, high
     result: Run | Combination
     if outcomes is None:
         result = played = fg.play(graph, frame, learner, loss_range=limits)

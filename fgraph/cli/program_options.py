@@ -1,41 +1,52 @@
-"""The programs to solve, and how closely, as flags."""
+"""The programs to solve, with their weights, tolerance and time, as flags."""
 
-import math
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import Any
 
+import fgraph as fg
 from fgraph.cli import values
+from fgraph.cli.file_options import reader_options
+from fgraph.cli.graph_options import Source, build_graph, log_columns, rows_of
+from fgraph.cli.messages import UsageError
+from fgraph.cli.outputs import InputPath
 from fgraph.graphs.base import Graph
-from fgraph.programs.catalogue import PROGRAMS, is_quick
+from fgraph.programs.catalogue import PROGRAMS, Solves, is_quick
 
 DEFAULT_SECONDS = 5.0
 
 
 def add_program_options(parser: ArgumentParser, default: Sequence[str]) -> Any:
     """Returns the group, for a command's own additions."""
-    group = parser.add_argument_group("solving")
-    others = ", ".join(name for name in PROGRAMS if name not in default)
-    group.add_argument(
-        "--programs",
-        nargs="+",
-        choices=PROGRAMS,
-        default=default,
-        metavar="NAME",
-        help=f"by default {', '.join(default)}; also {others}",
-    )
-    group.add_argument("--tol", type=values.real(1e-14, 1), default=1e-8, help="the relative gap (default: 1e-8)")
-    group.add_argument(
-        "--time-limit",
-        type=values.real(0),
-        metavar="SECONDS",
-        help=f"for each solve, or inf (default: {DEFAULT_SECONDS:g} where a program can be slow)",
-    )
+    group, seconds = parser.add_argument_group("solving"), values.real(0)
+    add, others = group.add_argument, ", ".join(name for name in PROGRAMS if name not in default)
+    listed = f"by default {', '.join(default)}; also {others}"
+    add("--programs", nargs="+", choices=PROGRAMS, default=default, metavar="NAME", help=listed)
+    add("--weights", type=InputPath, metavar="FILE", help="a table with the range of each round's losses (default: 1)")
+    add("--weight-column", metavar="COLUMN", help="of --weights, if it has several columns of numbers")
+    add("--tol", type=values.real(1e-14, 1), help="the relative gap (default: 1e-8, and 1e-3 for orthogonal_bound)")
+    add("--time-limit", type=seconds, metavar="SECONDS", help="for the whole command, or inf")
+    unlimited = f"without either limit, a program that can be slow gets {DEFAULT_SECONDS:g}"
+    add("--time-per-solve", type=seconds, metavar="SECONDS", help=f"for each program on each graph; {unlimited}")
     return group
 
 
-def time_limit(seconds: float | None, programs: Sequence[str], graphs: Sequence[Graph]) -> float | None:
-    """The library's `time_limit` for the value of --time-limit."""
-    if seconds is not None:
-        return None if seconds == math.inf else seconds
+def weighted_graph(source: Source, options: Namespace, rounds: int | None) -> Solves:
+    """A family is as long as --weights, unless `rounds` is given."""
+    if options.weights is None:
+        if options.weight_column is not None:
+            raise UsageError("--weight-column applies only with --weights")
+        return Solves(build_graph(source, options, rounds))
+    times = log_columns(source, options, options.weights)
+    frame = fg.files.read_losses(options.weights, options.weight_column, without=times, **reader_options(options))
+    if frame.shape[1] > 1:
+        raise ValueError(f"{options.weights} has {frame.shape[1]} columns of numbers; choose with --weight-column")
+    graph = build_graph(source, options, rounds or source.implied_rounds or len(frame))
+    return Solves(graph, frame.iloc[rows_of(graph, source, options, options.weights, len(frame)), 0])
+
+
+def default_limit(options: Namespace, programs: Sequence[str], graphs: Sequence[Graph]) -> float | None:
+    """The seconds for each of these solves when no flag sets a limit."""
+    if options.time_limit is not None or options.time_per_solve is not None:
+        return None
     return None if all(is_quick(name, graph) for name in programs for graph in graphs) else DEFAULT_SECONDS

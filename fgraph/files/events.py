@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from fgraph._checks import one_of
 from fgraph._errors import Option, OptionError
-from fgraph.files.cells import MISSING, NEVER, Cells, Layout, as_text
+from fgraph.files.cells import EXACT_FLOATS, MISSING, NEVER, Cells, Layout, as_text
 from fgraph.files.headers import is_value
 from fgraph.files.readers import row_labels, with_gaps
 from fgraph.files.sources import FilePath, reading
 from fgraph.files.tables import Column, load_table
 from fgraph.files.times import durations, times
 
+Never = str | float | Sequence[str | float]
 _MAY_MEAN_NEVER = "; if it means never, say so with ", Option("never")
 
 
@@ -26,7 +27,7 @@ def read_events(
     *,
     duration: Column | None = None,
     time_unit: str | None = None,
-    never: str | float | Sequence[str | float] = (),
+    never: Never = (),
     skip_bad_rows: bool = False,
     **layout: Unpack[Layout],
 ) -> tuple[pd.Series, pd.Series]:
@@ -38,17 +39,16 @@ def read_events(
     """
     if len(given := [each for each in (end, duration) if each is not None]) != 1:
         raise OptionError("give exactly one of ", Option("end"), " and ", Option("duration"))
-    markers = [str(each).strip().lower() for each in (never if isinstance(never, list | tuple) else [never])]
     with reading(path) as content:
         table = load_table(*content, [start, *given], **layout)
         count, positions = len(table.frame), list(map(table.position, [start, *given]))
         opening = closing = table.cells(*positions[: 2 if duration is None else 1])
-        values = _parsed(opening, times, markers, count)
+        values = _parsed(opening, times, never, count)
         starts, ends = values.iloc[:count], values.iloc[count:].reset_index(drop=True)
         if duration is not None:
             closing = table.cells(positions[1])
-            lengths = _parsed(closing, durations, markers, 0)
-            starts, ends = start_and_end(starts, lengths, time_unit)
+            lengths = _parsed(closing, durations, never, 0)
+            starts, ends = _start_and_end(starts, lengths, time_unit)
         backwards = (ends < starts).fillna(False).astype(bool)
         if (bad := starts.isna() | backwards).all() or (bad.any() and not skip_bad_rows):
             tally = f". Rows with no start or an earlier end: {bad.sum():,} of {count:,}"
@@ -63,7 +63,21 @@ def read_events(
     return starts, ends
 
 
-def start_and_end(starts: pd.Series, lengths: pd.Series, time_unit: str | None) -> tuple[pd.Series, pd.Series]:
+def read_expiries(path: FilePath, column: Column, never: Never, **layout: Unpack[Layout]) -> pd.Series:
+    with reading(path) as content:
+        table = load_table(*content, [column], **layout)
+        return _parsed(table.cells(table.position(column)), times, never, 0)
+
+
+def after_lifetime(starts: pd.Series, ends: pd.Series, lifetime: str, time_unit: str | None) -> tuple[Any, ...]:
+    """The starts, the ends, and an array of the times `lifetime` after those, on one clock."""
+    length = durations(Cells(as_text(pd.Series([lifetime])), ["lifetime"], pd.Index([1]), {"separator": ","}))
+    lengths = length.repeat(len(ends)).set_axis(ends.index)
+    ends, expiries = _start_and_end(ends, lengths, time_unit)
+    return _start_and_end(starts, lengths, time_unit)[0], ends, expiries.array
+
+
+def _start_and_end(starts: pd.Series, lengths: pd.Series, time_unit: str | None) -> tuple[pd.Series, pd.Series]:
     """The starts, and the times that lie `lengths` after them, on one clock."""
     if lengths.isna().all():
         return starts, with_gaps(starts.iloc[:0], len(starts))
@@ -75,11 +89,14 @@ def start_and_end(starts: pd.Series, lengths: pd.Series, time_unit: str | None) 
         starts, lengths = (
             each if each.dtype.kind in "mM" else pd.to_timedelta(each, unit) for each in (starts, lengths)
         )
+    if starts.dtype.kind + lengths.dtype.kind == "if" and starts.abs().max() >= EXACT_FLOATS:
+        raise ValueError("adding fractions would round the starts; write the durations as whole numbers")
     return starts, starts + lengths
 
 
-def _parsed(cells: Cells, parse: Callable[..., pd.Series], markers: list[str], starts: int) -> pd.Series:
+def _parsed(cells: Cells, parse: Callable[..., pd.Series], never: Never, starts: int) -> pd.Series:
     """The times, with a gap for never. A marker such as -1 may be a true time in the first `starts` of them."""
+    markers = [str(each).strip().lower() for each in (never if isinstance(never, list | tuple) else [never])]
     absent = cells.missing(MISSING | NEVER | {marker for marker in markers if not is_value(marker)})
     if markers:
         codes, distinct = pd.factorize(cells.values.iloc[starts:], use_na_sentinel=False)

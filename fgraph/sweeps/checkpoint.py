@@ -30,7 +30,7 @@ class Checkpoint:
     def save(self, problem: Problem, figures: Figures) -> None:
         # A failure may be a lost worker or a lack of memory, so the next run tries again.
         if figures.status != "failed":
-            record = problem._asdict() | {"time_limit": self._time_limit} | figures._asdict()
+            record = problem._asdict() | figures._asdict()
             self._append(json.dumps(record).encode() + b"\n")
 
     def _load(self, path: Path) -> None:
@@ -52,11 +52,12 @@ class Checkpoint:
             record = json.loads(line)
             problem = Problem(str(record["graph"]), str(record["program"]), float(record["tol"]))
             value, gap, seconds = (float(record[name]) for name in ("value", "gap", "seconds"))
-            figures = Figures(record["status"], value, gap, seconds, str(record["message"]))
-            same_limit = record["time_limit"] == self._time_limit
+            figures = Figures(record["status"], value, gap, seconds, str(record["message"]), record["time_limit"])
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
             return  # a damaged line costs one solve
-        if figures.status == "ok" or (same_limit and figures.status in STATUSES and problem not in self.saved):
+        if figures.status == "ok" or (
+            figures.time_limit == self._time_limit and figures.status in STATUSES and problem not in self.saved
+        ):
             self.saved[problem] = figures
 
     def _append(self, data: bytes) -> None:

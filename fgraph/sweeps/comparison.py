@@ -4,15 +4,19 @@ import inspect
 import itertools
 import math
 import os
+import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from fgraph._checks import real_number, whole_number
+from numpy.typing import ArrayLike
+
+from fgraph._checks import whole_number
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.programs.catalogue import Solves
 from fgraph.solvers.progress import Progress
+from fgraph.sweeps.budget import Budget, fair_share, slow_count
 from fgraph.sweeps.checkpoint import Checkpoint, Problem
 from fgraph.sweeps.columns import FIGURES, RESULT_COLUMNS
 from fgraph.sweeps.execution import check_executor, run_tasks
@@ -25,6 +29,7 @@ from fgraph.sweeps.solves import (
     fingerprint,
     program_names,
     solve,
+    tolerance,
 )
 
 if TYPE_CHECKING:
@@ -32,8 +37,10 @@ if TYPE_CHECKING:
 
 Family = Callable[..., Graph]
 Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
+Weights = ArrayLike | Mapping[Any, ArrayLike | None] | Callable[[Graph], ArrayLike] | None
 
 MAX_GRAPHS = 1_000_000
+GRACE_SECONDS = 1.0  # past the limit, solves go on this long with no time of their own, for a first bracket
 
 
 def compare(
@@ -41,15 +48,19 @@ def compare(
     programs: Programs = DEFAULT_PROGRAMS,
     *,
     executor: Executor | None = None,
+    weights: Weights = None,
     time_limit: float | None = None,
-    tol: float = 1e-8,
+    time_per_solve: float | None = None,
+    tol: float | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
 ) -> "pd.DataFrame":
     """A row per graph and a column per program, with `<program>_gap`, `<program>_seconds`, `status` and `message`.
 
-    `programs` are the library's functions or their names. `time_limit` is in seconds for each solve. A solve that
-    fails or runs out of time marks its row, and the others go on. With `checkpoint`, a path, each solve is saved
-    as it ends, and a later call skips those with the same graph, program and `tol`.
+    `programs` are the library's functions or their names. `weights` is the range of each round's losses: one
+    column for all graphs, a dict by name, or a function of the graph. `time_limit` is in seconds for the whole call,
+    and `time_per_solve` for each program on each graph. A solve that fails or runs out of time marks its row, and the
+    others go on. With `checkpoint`, a path, each solve is saved as it ends, and a later call skips those with the
+    same graph, weights, program and `tol`.
 
     >>> import fgraph as fg
     >>> table = compare({"batched": fg.batched(9, 3), "recall": fg.bounded_recall(10, 3)})
@@ -65,8 +76,12 @@ def compare(
             check_graph(graph)
         except TypeError as fault:
             raise TypeError(f"graph {name!r}: {fault}") from None
-    builders = [partial(check_graph, graph) for graph in graphs.values()]
-    table = _solve_all(builders, program_names(programs), executor, time_limit, tol, checkpoint)
+    budget, chosen = Budget.start(time_limit, time_per_solve), program_names(programs)
+    pairs = [(graph, _weighted(weights, name, graph).weights) for name, graph in graphs.items()]
+    # Quick graphs go first, so that the slow ones share the time that they leave.
+    order = sorted(range(len(pairs)), key=lambda row: slow_count(pairs[row][0], chosen))
+    builders = [partial(Solves, *pairs[row]) for row in order]
+    table = _solve_all(builders, chosen, executor, budget, tol, checkpoint).set_axis(order).sort_index()
     return table.set_axis(pd.Index(list(graphs), name="graph", tupleize_cols=False))
 
 
@@ -76,8 +91,10 @@ def sweep(
     programs: Programs = DEFAULT_PROGRAMS,
     *,
     executor: Executor | None = None,
+    weights: Weights = None,
     time_limit: float | None = None,
-    tol: float = 1e-8,
+    time_per_solve: float | None = None,
+    tol: float | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
 ) -> "pd.DataFrame":
     """`compare` on `family(**point)` for each family and point: a row each, led by `family` and the parameters.
@@ -98,49 +115,69 @@ def sweep(
         raise ValueError(f"the table has its own column {taken[0]!r}; give that parameter another name")
     for name, family in named.items():
         _check_parameters(name, family, points[0])
-    builders = [partial(family, **point) for family in named.values() for point in points]
-    results = _solve_all(builders, program_names(programs), executor, time_limit, tol, checkpoint)
+    budget = Budget.start(time_limit, time_per_solve)
+
+    def build(name: Hashable, point: dict[str, Any]) -> Solves:
+        return _weighted(weights, name, check_graph(named[name](**point)))
+
+    builders = [partial(build, name, point) for name in named for point in points]
+    results = _solve_all(builders, program_names(programs), executor, budget, tol, checkpoint)
     parameters = pd.DataFrame([{"family": name, **point} for name in named for point in points])
     return parameters.join(results.drop(columns=parameters.columns.intersection(["rounds"])))
 
 
+def _weighted(weights: Weights, name: Hashable, graph: Graph) -> Solves:
+    if not isinstance(weights, Mapping):
+        return Solves(graph, weights(graph) if callable(weights) else weights)
+    if name not in weights:
+        raise ValueError(f"weights has no entry for {name!r}; None there means all 1")
+    return Solves(graph, weights[name])
+
+
 def _solve_all(
-    builders: Sequence[Callable[[], Graph]],
+    builders: Sequence[Callable[[], Solves]],
     programs: list[str],
     executor: Executor | None,
-    time_limit: float | None,
-    tol: float,
+    budget: Budget,
+    tol: float | None,
     path: str | os.PathLike[str] | None,
 ) -> "pd.DataFrame":
     import pandas as pd
 
     check_executor(executor)
     whole_number(len(builders), "the number of graphs", 1, MAX_GRAPHS)
-    tol = real_number(tol, "tol", 1e-14, 1)
-    time_limit = None if time_limit is None else real_number(time_limit, "time_limit")
-    checkpoint = Checkpoint(path, time_limit)
+    tols, workers = {name: tolerance(name, tol) for name in programs}, getattr(executor, "_max_workers", 1)
+    checkpoint = Checkpoint(path, budget.longest)
     known, requested = dict(checkpoint.saved), set(checkpoint.saved)
     built: list[tuple[int, list[Problem]] | Figures] = []
     clock = Progress("sweep", len(builders) * len(programs))
 
     def tasks() -> Iterator[tuple[list[Problem], Callable[[], list[Figures]]]]:
-        for build in builders:
+        closing = math.inf
+        for place, build in enumerate(builders, 1):
+            if time.time() >= budget.deadline and time.time() > (closing := min(closing, time.time() + GRACE_SECONDS)):
+                built.append(Figures("timed out", message="the time limit had passed"))
+                continue
             try:
-                solves = Solves(check_graph(build()))
+                solves = build()
             except Exception as fault:
                 built.append(Figures.failure(fault))
                 clock.tick(len(programs))
                 continue
-            identity = fingerprint(solves.graph)
-            problems = [Problem(identity, program, tol) for program in programs]
+            identity = fingerprint(solves.graph, solves.weights)
+            problems = [Problem(identity, program, tols[program]) for program in programs]
             built.append((len(solves.graph), problems))
             fresh = [problem for problem in problems if problem not in requested]
             requested.update(fresh)
             clock.tick(len(problems) - len(fresh))
             # A worker has its own copy of `solves`, so the programs that share one solve travel together.
             together = [each for each in fresh if executor is not None and each.program in SHARING]
-            for group in filter(None, [together, *([each] for each in fresh if each not in together)]):
-                yield group, partial(_solve_each, solves, group, time_limit)
+            groups = list(filter(None, [together, *([each] for each in fresh if each not in together)]))
+            left = [each.program for group in groups for each in group]
+            elsewhere = slow_count(solves.graph, programs) * (len(builders) - place)  # if the rest are like this one
+            shares = {name: workers * fair_share(solves.graph, left[at:], elsewhere) for at, name in enumerate(left)}
+            for group in groups:
+                yield group, partial(_solve_each, solves, group, budget, shares)
 
     def collect(group: list[Problem], future: Future[list[Figures]]) -> None:
         try:
@@ -157,8 +194,8 @@ def _solve_all(
     return pd.DataFrame([_row(entry, known, programs) for entry in built])
 
 
-def _solve_each(solves: Solves, group: list[Problem], time_limit: float | None) -> list[Figures]:
-    return [solve(solves, problem.program, problem.tol, time_limit) for problem in group]
+def _solve_each(solves: Solves, group: list[Problem], budget: Budget, shares: dict[str, float]) -> list[Figures]:
+    return [solve(solves, each.program, each.tol, budget.seconds(shares[each.program])) for each in group]
 
 
 def _row(entry: tuple[int, list[Problem]] | Figures, known: Mapping[Problem, Figures], programs: list[str]) -> dict:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fgraph._checks import one_of
+from fgraph._checks import one_of, real_number
 from fgraph.graphs.base import MAX_EDGES, Graph
 from fgraph.programs.catalogue import PROGRAMS, Solves
 from fgraph.programs.result import Bound
+from fgraph.solvers.kernel import Floats
 
 Programs = str | Callable[..., Bound] | Iterable[str | Callable[..., Bound]]
 
@@ -27,6 +28,7 @@ class Figures(NamedTuple):
     gap: float = math.nan
     seconds: float = math.nan
     message: str = ""
+    time_limit: float | None = None  # that this solve was given
 
     @staticmethod
     def failure(fault: BaseException) -> "Figures":
@@ -41,6 +43,12 @@ def program_names(programs: Programs) -> list[str]:
     return list(dict.fromkeys(one_of(name, "a program", PROGRAMS) for name in names))
 
 
+def tolerance(program: str, tol: float | None) -> float:
+    """By default the program's own. The semidefinite solver is of first order, and slow to reach 1e-8."""
+    default = 1e-3 if program == "orthogonal_bound" else 1e-8
+    return default if tol is None else real_number(tol, "tol", 1e-14, 1)
+
+
 def solve(solves: Solves, program: str, tol: float, time_limit: float | None) -> Figures:
     """Only the figures are returned: a certificate is as large as its graph, and would have to travel back."""
     started = time.monotonic()
@@ -51,15 +59,15 @@ def solve(solves: Solves, program: str, tol: float, time_limit: float | None) ->
         return Figures.failure(fault)
     figures = float(bound.value), float(bound.gap), time.monotonic() - started
     if bound.converged:
-        return Figures("ok", *figures)
+        return Figures("ok", *figures, time_limit=time_limit)
     # An inner solver may stop a little before its deadline, and a shared solve has spent its time already.
     ran_out = time_limit is not None and (figures[2] >= 0.9 * time_limit or program in SHARING[1:])
     status = "timed out" if ran_out else "not converged"
-    return Figures(status, *figures, f"{status} at [{bound.lower:.10g}, {bound.upper:.10g}]")
+    return Figures(status, *figures, f"{status} at [{bound.lower:.10g}, {bound.upper:.10g}]", time_limit)
 
 
-def fingerprint(graph: Graph) -> str:
-    """Equal for graphs that are stored alike, whatever their names or labels, on any machine."""
+def fingerprint(graph: Graph, weights: Floats | None = None) -> str:
+    """Equal for graphs that are stored alike and weigh alike, whatever their names or labels, on any machine."""
     digest = hashlib.sha256(graph.kind.encode())
     parts = graph.structure() if graph.kind != "general" else (graph.form, *graph.structure())
     if graph.kind == "general" and len(graph) <= _LISTED_ROUNDS and graph.edge_count <= MAX_EDGES:
@@ -69,4 +77,6 @@ def fingerprint(graph: Graph) -> str:
         numbers = np.ascontiguousarray(part, "<i8")
         digest.update(f"/{numbers.size}/".encode())
         digest.update(numbers.data)
+    if weights is not None:
+        digest.update(b"/weights/" + np.asarray(weights, "<f8").tobytes())
     return digest.hexdigest()

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import fgraph as fg
+from fgraph.learners.spectral import SpectralLearner
 
 
 @pytest.mark.parametrize(
@@ -16,6 +17,9 @@ import fgraph as fg
         ("--learner order-hedge --loss-range -1 2", fg.OrderHedge(), (-1, 2)),
         ("--learner flow-hedge --unknown-range", fg.FlowHedge(fg.AdaHedge()), None),
         ("--learner pooled-hedge", fg.PooledHedge(), (0, 1)),
+        ("--learner heat", fg.HeatLearner(), (0, 1)),
+        ("--learner spectral", SpectralLearner(), (0, 1)),
+        ("--learner leader-hedge", fg.LeaderHedge(), (0, 1)),
         ("--learner minimax", fg.MinimaxLearner(), (0, 1)),
         ("--learner visible-hedge --rate 2", fg.VisibleHedge(2), (0, 1)),
         ("--learner follow-the-leader", fg.VisibleHedge(math.inf), (0, 1)),
@@ -27,6 +31,13 @@ def test_each_learner_plays_as_in_the_library(shell, flags, learner, loss_range)
     assert {key: result[key] for key in run.summary()} == pytest.approx(run.summary())
     assert result["best_action"] == "ann"
     np.testing.assert_allclose(pd.read_csv("plays.csv", index_col="round")[["ann", "bob"]], run.plays)
+
+
+def test_a_range_for_each_round(shell):
+    shell.write("f.csv", "a,stake,b\n0.5,1,0\n9,10,2\n0,3,2.5\n")
+    run = fg.play(fg.delayed(3, 0), [[0.5, 0], [9, 2], [0, 2.5]], loss_range=(0, [1, 10, 3]))
+    result = shell.json("play --losses f.csv --delayed 0 --loss-range 0 stake")
+    assert {key: result[key] for key in run.summary()} == pytest.approx(run.summary())
 
 
 def test_the_table_shows_the_regret(shell):
@@ -46,7 +57,6 @@ def test_forecasts_in_an_event_log_with_an_outcome_that_never_comes(shell):
     written = pd.read_parquet("out.parquet")
     assert list(written) == ["round", "forecast", "weight of low", "weight of high"]
     np.testing.assert_allclose(written.forecast, expected.predictions)
-    assert "missing only if" in shell.error("play --forecasts log.csv --outcome truth --columns low high --delayed 0")
     assert "not the outcome" in shell.error("play --forecasts log.csv --outcome truth --columns low truth --delayed 0")
 
 

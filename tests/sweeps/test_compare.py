@@ -2,13 +2,14 @@ import math
 import subprocess
 import sys
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import fgraph as fg
-from fgraph.sweeps import solves
+from fgraph.sweeps import budget, comparison, solves
 
 GRID = {"rounds": [12, 24], "delay": [0, 2]}
 
@@ -44,6 +45,38 @@ def test_a_time_out_keeps_a_valid_bracket():
     row = fg.compare({"dag": graph}, "upper_bound", time_limit=0).iloc[0]
     assert row.status == "timed out"
     assert row.upper_bound * (1 - row.upper_bound_gap) < fg.upper_bound(graph, tol=1e-4).value < row.upper_bound
+
+
+def test_weights_by_name_by_graph_or_for_all(tmp_path):
+    graphs = {"chain": fg.delayed(2, 0), "batch": fg.batched(2, 2)}
+    cases = [([3, 4], [5, 7]), ({"chain": [6, 8], "batch": None}, [10, 2]), (lambda graph: range(len(graph)), [1, 1])]
+    for weights, expected in cases:
+        table = fg.compare(graphs, "upper_bound", weights=weights, checkpoint=tmp_path / "c.jsonl")
+        assert table.upper_bound.tolist() == pytest.approx(expected)
+    assert fg.sweep(fg.delayed, {"rounds": 2, "delay": 0}, weights=[3, 4]).upper_bound[0] == pytest.approx(5)
+
+
+@pytest.mark.parametrize(("per_solve", "expected"), [(None, [60, 20, 20, 20]), (10, [10] * 4)])
+def test_slow_solves_share_the_time_limit(monkeypatch, per_solve, expected):
+    now, limits = [0.0], []
+
+    def use_all_the_time(shared, program, tol, limit):
+        limits.append(limit)
+        now[0] += limit * (shared.graph.kind == "general")
+        return solves.Figures("ok", len(shared.graph))
+
+    monkeypatch.setattr(comparison, "solve", use_all_the_time)
+    monkeypatch.setattr(budget, "time", SimpleNamespace(time=lambda: now[0]))
+    monkeypatch.setattr(comparison, "time", budget.time)
+    graphs = {rounds: fg.random_dag(rounds, seed=0) for rounds in (20, 21, 22)} | {5: fg.delayed(5, 0)}
+    table = fg.compare(graphs, "upper_bound", time_limit=60, time_per_solve=per_solve)
+    assert limits == pytest.approx(expected) and table.upper_bound.tolist() == list(graphs)
+
+
+def test_graphs_are_not_built_long_after_the_limit(monkeypatch):
+    monkeypatch.setattr(comparison, "GRACE_SECONDS", -1)
+    table = fg.sweep(lambda rounds: pytest.fail("built"), {"rounds": [3, 4]}, time_limit=0)
+    assert table.status.tolist() == ["timed out"] * 2 and table.upper_bound.isna().all()
 
 
 def test_a_stalled_solver_keeps_its_bracket(monkeypatch):
