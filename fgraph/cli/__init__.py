@@ -9,13 +9,21 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from fgraph import __version__
-from fgraph.cli import bounds, combine, compare, demo, ksets, play
+from fgraph.cli import bounds, combine, compare, demo, ksets, plan, play
 from fgraph.cli.display import counted, printable, show
 from fgraph.cli.messages import UsageError, explained
 from fgraph.cli.outputs import check_outputs, write_outputs
 from fgraph.programs.result import ConvergenceError
 
-COMMANDS = {"demo": demo, "bounds": bounds, "play": play, "combine": combine, "ksets": ksets, "compare": compare}
+COMMANDS = {
+    "demo": demo,
+    "bounds": bounds,
+    "play": play,
+    "combine": combine,
+    "ksets": ksets,
+    "compare": compare,
+    "plan": plan,
+}
 
 _ABOUT = """\
 Regret bounds and learners for online learning with late feedback.

@@ -24,7 +24,7 @@ class Answer(NamedTuple):
 
 def show(answer: Answer, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(_strict(answer.data), indent=2, allow_nan=False))
+        print(json.dumps(_strict(answer.data), indent=2, allow_nan=False, default=lambda time: time.isoformat()))
     else:
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
         print("\n".join(map(printable, answer.lines)).encode(encoding, "backslashreplace").decode(encoding))

@@ -48,18 +48,22 @@ def add_graph_options(parser: ArgumentParser, title: str, *, several: bool = Fal
     for kind, builder in BUILDERS.items():
         listed: dict[str, Any] = {"dest": "graphs", "action": "extend", "default": [], "nargs": "+" if several else 1}
         add(flag(kind), type=partial(_source, kind), metavar=builder.metavar, help=builder.meaning, **listed)
-    add = parser.add_argument_group("details of the graph").add_argument
-    rounds = values.whole(1, MAX_ROUNDS)
+    details = parser.add_argument_group("details of the graph")
+    add, rounds = details.add_argument, values.whole(1, MAX_ROUNDS)
     add("--rounds", type=rounds, nargs="+" if several else None, metavar="T", help="the length of a family's graph")
     add("--seed", type=values.whole(0), default=0, metavar="N", help="for all that is random (default: 0)")
-    for name, (metavar, parse, meaning) in DETAILS.items():
-        form: dict[str, Any] = {"metavar": metavar, "type": parse, "action": "append" if name == "never" else "store"}
-        owners = ", ".join(flag(kind) for kind in _owners(name) if kind in BUILDERS)
-        add(flag(name), default=None, help=f"of {owners}: {meaning}", **(form if parse else {"action": "store_true"}))
+    for name in DETAILS:
+        add_detail(details, name, f"of {', '.join(flag(kind) for kind in _owners(name) if kind in BUILDERS)}: ")
     add = parser.add_argument_group("changes to the graph").add_argument
     add("--intersect", action="store_true", help="a round sees what it sees in all the graphs that are named")
     for name, edit in EDITS.items():
         add(flag(name), type=edit.parse, metavar=edit.metavar, help=edit.meaning)
+
+
+def add_detail(group: Any, name: str, owners: str = "") -> None:
+    metavar, parse, meaning = DETAILS[name]
+    form = {"metavar": metavar, "type": parse, "action": "append" if name == "never" else "store"}
+    group.add_argument(flag(name), default=None, help=owners + meaning, **(form if parse else {"action": "store_true"}))
 
 
 def named_sources(options: Namespace, *, required: bool = True) -> Sequence[Source]:

@@ -22,10 +22,12 @@ class InputPath(str):
     """The argument type of every file that is read, by which `check_outputs` finds them all."""
 
 
-def add_output_options(parser: ArgumentParser, *, plot: str, output: str | None = None) -> None:
+def add_output_options(parser: ArgumentParser, *, plot: str | None = None, output: str | None = None) -> None:
     group = parser.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="print JSON and nothing else")
-    group.add_argument("--plot", metavar="FILE", help=f"draw {plot} ({', '.join(_ENDINGS['plot'])})")
+    parser.set_defaults(plot=None, output=None)
+    if plot is not None:
+        group.add_argument("--plot", metavar="FILE", help=f"draw {plot} ({', '.join(_ENDINGS['plot'])})")
     if output is not None:
         group.add_argument("--output", metavar="FILE", help=f"write {output} ({', '.join(_ENDINGS['output'])})")
 
@@ -33,7 +35,7 @@ def add_output_options(parser: ArgumentParser, *, plot: str, output: str | None 
 def check_outputs(options: Namespace) -> None:
     inputs = list(_input_paths(list(vars(options).values())))
     for flag, endings in _ENDINGS.items():
-        if (name := getattr(options, flag, None)) is not None and (problem := _obstacle(name, endings, inputs)):
+        if (name := getattr(options, flag)) is not None and (problem := _obstacle(name, endings, inputs)):
             raise UsageError(f"--{flag} {name}: {problem}")
 
 
