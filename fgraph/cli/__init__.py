@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         _set_up_process()
     try:
-        status = _run(arguments)
+        status = _run(list(sys.argv[1:] if arguments is None else arguments))
         print(end="", flush=True)  # so that a closed pipe fails here, and not as Python exits
     except KeyboardInterrupt:
         return 130
@@ -63,7 +63,9 @@ def _set_up_process() -> None:
     atexit.register(gc.freeze)
 
 
-def _run(arguments: Sequence[str] | None) -> int:
+def _run(arguments: list[str]) -> int:
+    if arguments[:1] == ["play"] and any(each.partition("=")[0] == "--forecasts" for each in arguments):
+        arguments[0] = "combine"
     try:
         options = _parser().parse_args(arguments, argparse.Namespace(left_out={}))
     except SystemExit:  # after --help or --version

@@ -56,7 +56,6 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Answer:
     budget, source = Budget.start(options.time_limit, options.time_per_solve), one_source(options)
-    assert source is not None
     solves, programs, data = weighted_graph(source, options, options.rounds), list(dict.fromkeys(options.programs)), {}
     graph = solves.graph
     for place, name in enumerate(programs):

@@ -90,12 +90,12 @@ def named_sources(options: Namespace, *, required: bool = True) -> Sequence[Sour
     return [first._replace(others=tuple(others))]
 
 
-def one_source(options: Namespace, *, required: bool = True) -> Source | None:
-    sources = named_sources(options, required=required)
+def one_source(options: Namespace) -> Source:
+    sources = named_sources(options)
     if len(sources) > 1:
         both = f"{flag(sources[0].kind)} and {flag(sources[1].kind)}"
         raise UsageError(f"name one graph, not both {both}; or add --intersect")
-    return sources[0] if sources else None
+    return sources[0]
 
 
 def build_graph(source: Source, options: Namespace, rounds: int | None) -> Graph:

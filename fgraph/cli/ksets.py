@@ -8,7 +8,7 @@ import fgraph as fg
 from fgraph.cli import values
 from fgraph.cli.display import Answer, counted, figure, graph_data, table
 from fgraph.cli.file_options import add_file_options, reader_options
-from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, kept_rows, one_source
+from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, kept_rows, named_sources, one_source
 from fgraph.cli.messages import UsageError
 from fgraph.cli.outputs import InputPath, add_output_options
 from fgraph.graphs.base import Graph
@@ -53,7 +53,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> Answer:
-    source = one_source(options, required=False)
+    source = one_source(options) if named_sources(options, required=False) else None
     _check_flags(options, source)
     requests: Any = fg.files.read_trace(options.trace, options.item, options.order_by, **reader_options(options))
     if options.k > (items := len(set(requests.tolist()))):

@@ -53,7 +53,7 @@ def write_outputs(answer: Answer, options: Namespace) -> None:
 
 def _write_table(frame: "pd.DataFrame", name: str) -> None:
     """Write the frame with its index as the first column."""
-    frame = frame.reset_index(allow_duplicates=True)
+    frame = frame.rename_axis([name or "round" for name in frame.index.names]).reset_index(allow_duplicates=True)
     with replacing(name) as draft:
         if draft.suffix.lower() == ".parquet":
             frame.rename(columns=str).to_parquet(draft, index=False)

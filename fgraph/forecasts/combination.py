@@ -11,7 +11,7 @@ from fgraph._errors import Option, OptionError
 from fgraph.forecasts.baselines import RIVALS, Compared, regret_of, rival_losses, row_means
 from fgraph.forecasts.blends import DEFAULT, method_name
 from fgraph.forecasts.live import WINDOW, LiveCombiner
-from fgraph.forecasts.losses import LOSSES, Loss, LossFunction, check_values  # noqa: F401
+from fgraph.forecasts.losses import Loss, LossFunction, check_values
 from fgraph.forecasts.routing import route, timeline
 from fgraph.forecasts.step import Ledger
 from fgraph.graphs.base import Graph, check_graph

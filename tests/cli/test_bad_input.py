@@ -95,7 +95,7 @@ def test_separators_by_name(shell, separator):
         ("play --losses losses.csv --delayed 1 --loss-range 1 0", "--loss-range"),
         ("play --losses losses.csv --delayed 1 --loss-range 0 inf", "--loss-range"),
         ("play --losses losses.csv --delayed 1 --rate 1", "--rate"),
-        ("play --losses losses.csv --delayed 1 --outcome ann", "only with --forecasts"),
+        ("play --losses losses.csv --delayed 1 --outcome ann", "unrecognized arguments: --outcome"),
         ("play --losses losses.csv --delayed 1 --learner minimax --unknown-range", "--loss-range"),
         ("play --losses losses.csv --window 1 --learner flow-hedge", "order-hedge"),
         ("play --forecasts losses.csv --delayed 1", "--outcome"),
