@@ -14,6 +14,7 @@ from fgraph.learners.rules.course import Schedule
 from fgraph.learners.rules.heat import Heat
 from fgraph.learners.rules.hedge import AdaHedge, Hedge
 from fgraph.learners.run import play
+from fgraph.learners.spectral import SpectralLearner
 from fgraph.learners.stepping import Stepper
 from fgraph.learners.worst import search_worst_regret, worst_regret
 
@@ -39,6 +40,7 @@ __all__ = [
     "RestartingHedge",
     "Rule",
     "Schedule",
+    "SpectralLearner",
     "Stepper",
     "Steps",
     "VisibleHedge",

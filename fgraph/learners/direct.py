@@ -13,6 +13,7 @@ from fgraph.graphs.base import Graph
 from fgraph.learners.learner import Learner, Played, checked_play
 from fgraph.learners.stepping import Stepper
 from fgraph.programs.minimax import MinimaxRegret, minimax_regret
+from fgraph.programs.result import ones_or
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
 
@@ -100,34 +101,46 @@ class VisibleHedge(DirectLearner):
 
 @dataclass(frozen=True)
 class MinimaxLearner(DirectLearner):
-    """The optimal strategy for two actions on a small graph, from `minimax_regret`.
+    """The optimal strategy on a small graph, from `minimax_regret`: for two actions, unless `solution` is for more.
 
-    On losses that are not (X, 1 - X) it plays its mean over independent X_s of mean (1 + l_s0 - l_s1) / 2.
+    Its guarantee is the minimax value. On losses other than 0 and 1 it plays its mean over independent roundings.
+
+    >>> from fgraph import delayed
+    >>> round(MinimaxLearner().guarantee(delayed(4, 0), 2), 6)
+    0.75
     """
 
     solution: MinimaxRegret | None = field(default=None, repr=False)
+    ranges: Floats | None = field(default=None, repr=False, compare=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if self.ranges is None and self.solution is not None:
+            object.__setattr__(self, "ranges", self.solution.weights)
+
+    def for_ranges(self, ranges: Floats) -> "MinimaxLearner":
+        return replace(self, ranges=ranges)
 
     def prepare(self, graph: Graph) -> "MinimaxLearner":
-        if self.solution is None:
-            return replace(self, solution=minimax_regret(graph))
-        if not self.solution.graph.same_edges(graph):
+        known = self.solution
+        if known is not None and not known.graph.same_edges(graph):
             raise ValueError("this minimax strategy belongs to another graph")
-        return self
+        if known is not None and np.array_equal(ones_or(known.weights, graph), ones_or(self.ranges, graph)):
+            return self
+        return replace(self, solution=minimax_regret(graph, known.actions if known else 2, weights=self.ranges))
 
     def guarantee(self, graph: Graph, actions: int) -> float:
-        if actions != 2:
-            raise ValueError(f"the minimax strategy is for two actions, not {actions}")
-        solution = self.prepare(graph).solution
-        assert solution is not None
-        return solution.upper
+        return self.prepare(graph)._solved(actions).upper
 
     def respond(self, t: int, visible: Floats) -> Floats:
+        return self._solved(visible.shape[1]).respond(t, visible)
+
+    def _solved(self, actions: int) -> MinimaxRegret:
         assert self.solution is not None
-        self.guarantee(self.solution.graph, visible.shape[1])
-        table = self.solution.table(t)
-        for chance in (1 + visible[:, 0] - visible[:, 1]) / 2:
-            table = (1 - chance) * table[0::2] + chance * table[1::2]
-        return np.array([table[0], 1 - table[0]])
+        if actions != self.solution.actions:
+            count = "two" if self.solution.actions == 2 else self.solution.actions
+            cure = f"MinimaxLearner(minimax_regret(graph, {actions}))"
+            raise ValueError(f"this minimax strategy is for {count} actions, not {actions}; use {cure}")
+        return self.solution
 
 
 def _excess(losses: Floats) -> Floats:

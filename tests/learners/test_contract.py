@@ -51,7 +51,7 @@ LEARNERS = [each for each in EVERY if isinstance(each, fg.Learner)] + [fg.FlowHe
 
 def test_the_walk_finds_the_learners_and_rules_of_every_package():
     names = {type(each).__name__ for each in EVERY}
-    assert {"Hedge", "Heat", "HedgeBase", "FTRLBase", "LeaderHedge", "HeatLearner"} <= names
+    assert {"Hedge", "Heat", "HedgeBase", "FTRLBase", "LeaderHedge", "HeatLearner", "SpectralLearner"} <= names
 
 
 @pytest.mark.parametrize("learner", EVERY, ids=str)

@@ -18,6 +18,7 @@ LEARNERS = [
     (fg.OrderHedge(fg.AdaHedge()), KINDS),
     (fg.RestartingHedge(1), KINDS),
     (fg.MinimaxLearner(), KINDS),
+    (fg.SpectralLearner(), KINDS),
     (fg.FlowHedge(), TRANSITIVE),
     (fg.HeatLearner(), TRANSITIVE),
     (fg.LeaderHedge(), ARRIVAL),

@@ -36,7 +36,7 @@ KINDS = [
     Kind("heat", learners.Heat),
     Kind("heat_learner", learners.HeatLearner, "tol engine ranges"),
     Kind("visible_hedge", learners.VisibleHedge, "rate", was="VisibleHedge"),
-    Kind("minimax_learner", learners.MinimaxLearner, "solution", was="MinimaxLearner"),
+    Kind("minimax_learner", learners.MinimaxLearner, "solution ranges", was={"MinimaxLearner": adding(ranges=None)}),
     Kind("run", Run, RUN, was={"Run": adding(best=None)}),
     Kind(
         "live_hedge",
