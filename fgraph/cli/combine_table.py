@@ -142,14 +142,15 @@ def _daily_answer(state: str, live: LiveTable, update: Update) -> Answer:
     lines = [f"{state}: {counted(len(live.combiners), 'task')}, {counted(pending, 'round')} pending", ""]
     lines += [f"  {_CHANGES[name]}: {count:,}" for name, count in update.changes.items() if count] or ["  no change"]
     lines += ["", *baseline_lines(baselines)]
-    rounds = update.forecast.reset_index(allow_duplicates=True).astype(
-        {name: str for name in update.forecast.index.names if name}
-    )
+    rounds = update.forecast.reset_index(allow_duplicates=True)
+    if len(rounds):
+        rounds = rounds.sort_values(live.layout.made or live.layout.time, kind="stable")
+        rounds = rounds.astype(dict.fromkeys(update.forecast.index.names, str))
     rows = [[*map(str, labels), figure(value, ".6g")] for *labels, value in rounds.to_numpy()[-SHOWN_FORECASTS:]]
     if rows:
         lines += ["", *table(list(map(str, rounds)), rows, "<" * (rounds.shape[1] - 1) + ">")]
     if len(rounds) > len(rows):
-        lines.append(f"  and {len(rounds) - len(rows):,} earlier rows, which --output and --json hold")
+        lines.append(f"  and {len(rounds) - len(rows):,} more, which --output and --json hold")
     data = {"tasks": len(live.combiners), "pending": pending, "changes": update.changes}
     data |= {"losses": baselines["loss"].to_dict(), "forecasts": rounds.to_dict("records")}
     return Answer(data, lines, [], lambda: output_frame(update.forecast, update.weights))

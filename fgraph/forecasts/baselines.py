@@ -92,6 +92,12 @@ def _best_blend(forecasts: Floats, outcomes: Floats, loss: Loss) -> Floats:
     unit = np.abs(loss(high, outcomes) - at_mean).sum() + np.abs(loss(low, outcomes) - at_mean).sum()
     if not unit > 0:
         return means
+    if loss.rule == "squared":
+        # The least |errors w|^2 + (sum w - 1)^2 over w >= 0 is a multiple of the best weights.
+        errors = (forecasts - outcomes[:, None]) / np.sqrt(at_mean.sum() + unit)
+        system, wanted = np.vstack([errors, np.ones(experts)]), np.append(np.zeros(len(errors)), 1)
+        weights = scipy.optimize.nnls(system, wanted, maxiter=100 * experts)[0]
+        return forecasts @ (weights / weights.sum())
 
     def blended(weights: Floats) -> Floats:
         return np.clip(means + offsets @ weights, low, high)

@@ -247,6 +247,13 @@ class LiveTable:
 
 
 def _tuples(frame: "pd.DataFrame") -> list[Id]:
-    """Rows as ids. A point forecast's level is None, since NaN does not equal itself."""
-    columns = [[None if each != each else each for each in column.tolist()] for _, column in frame.items()]
+    columns = [_plain(column) for _, column in frame.items()]
     return list(zip(*columns, strict=True)) if columns else [()] * len(frame)
+
+
+def _plain(column: "pd.Series") -> list[Hashable]:
+    """A point forecast's level is None, since NaN does not equal itself. Plain datetimes are quicker to save."""
+    values = column.to_numpy()
+    if values.dtype.kind == "M" and ((coarse := values.astype("datetime64[us]")) == values).all():
+        return list(coarse.tolist())
+    return [None if each != each else each for each in column.tolist()]

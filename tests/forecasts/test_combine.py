@@ -182,6 +182,12 @@ def test_the_baselines():
     assert table.per_round["mean"] == pytest.approx(table.loss["mean"] / len(errors))
 
 
+def test_the_best_blend_for_the_squared_loss_agrees_with_the_general_search():
+    named, custom = (fg.combine(GAPPY, LOAD, GRAPH, loss).baselines for loss in ("squared", lambda f, y: (f - y) ** 2))
+    assert named.loss["best fixed blend"] == pytest.approx(custom.loss["best fixed blend"])
+    assert named.loss["best fixed blend"] < named.loss["best expert"]
+
+
 @pytest.mark.parametrize("options", [options for options, _ in SCORES])
 def test_a_saved_combination_keeps_its_baselines(options, tmp_path):
     result = fg.combine(GAPPY, LOAD, GRAPH, **options)
