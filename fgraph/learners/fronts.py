@@ -67,30 +67,31 @@ class PooledHedge(Front):
 
 @dataclass(frozen=True)
 class LeaderHedge(Front):
-    """Follows the recent leader, and turns to `PooledHedge` as far as that has done better. It is the default front.
+    """The default front: a mixture of the recent leader, AdaHedge, and `PooledHedge`, which is wary of the delay.
 
-    The leader is the action of least arrived loss, where each arrival shrinks the earlier ones by `discount`. A second
-    `PooledHedge` mixes the two, on the losses of what each really played, starting with two thirds on the leader.
-    Regret is at most twice the sum of the two pools' Delta, known only after the run. It costs O(K) a round.
+    The leader is the action of least arrived loss, where each arrival shrinks the earlier ones by `discount`. AdaHedge
+    takes the arrivals as if there were no delay. A second `PooledHedge` mixes the three, on the losses of what each
+    really played. Regret is at most twice the sum of its Delta and the first one's, known only after the run. It
+    costs O(K) a round.
 
     >>> import fgraph as fg
     >>> losses = [[0, 1]] * 1000 + [[1, 0]] * 1000
     >>> [round(fg.play(fg.delayed(2000, 9), losses, each).regret) for each in (LeaderHedge(), PooledHedge())]
-    [-847, 5]
+    [-669, 5]
     """
 
-    discount: float = 0.995
+    discount: float = 0.998
 
     def __post_init__(self) -> None:
         real_number(self.discount, "discount", 0, 1)
 
     def start(self, actions: int) -> FrontState:
-        plays, settings = np.full(2 * actions, 1 / actions), [self.discount]
-        state = np.concatenate([plays, _empty_pool(3), _empty_pool(actions), np.zeros(actions + 3), settings])
-        return FrontState(_follow, state, 3 * actions + MIXER)
+        pools = [_empty_pool(size) for size in (3, actions, actions)]
+        state = np.concatenate([np.full(2 * actions, 1 / actions), *pools, np.zeros(actions + 3), [self.discount]])
+        return FrontState(_follow, state, 5 * actions + MIXER + 2)
 
     def bound(self, state: Floats) -> float:
-        actions = (len(state) - MIXER - 6) // 5
+        actions = (len(state) - MIXER - 8) // 7
         return 2 * float(state[2 * actions + MIXER + DELTA] + state[4 * actions + MIXER + 2 + DELTA])
 
 
@@ -115,24 +116,29 @@ def _pool(pool: Floats, weight: float, loss: Floats, played: Floats) -> None:
 
 @kernel
 def _follow(state: Floats, weight: float, loss: Floats, record: Floats) -> None:
-    """The state is the play, the leader's play, the mixer's pool, the actions' pool, the recent totals, room for the
-    mixer's three losses, and the discount."""
+    """The state is the play, the leader's play, the pools of the mixer, of PooledHedge and of AdaHedge, the recent
+    totals, room for the mixer's three losses, and the discount."""
     actions, discount = len(loss), state[-1]
-    mixer_at, pool_at = 2 * actions, 2 * actions + MIXER
-    leader, mixer, pool = state[actions:], state[mixer_at:pool_at], state[pool_at : pool_at + 2 * actions + 2]
-    recent, paid, pooled = state[-actions - 4 :], state[-4:-1], record[pool_at:]
+    leader_at, mixer_at, wary_at = actions, 2 * actions, 2 * actions + MIXER
+    eager_at, recent_at = wary_at + 2 * actions + 2, wary_at + 4 * actions + 4
+    recent, paid, eager = state[recent_at:], state[-4:-1], state[eager_at:recent_at]
 
+    least, by_leader, by_wary, by_eager = least_of(loss, actions), 0.0, 0.0, 0.0
     for i in range(actions):
-        recent[i] = discount * recent[i] if recent[i] > 1e-300 else 0.0  # denormal numbers are slow
-    paid[0] = paid[1] = accumulate(recent, weight, loss, record[actions:])
-    least, ahead, leaders, paid[2] = least_of(loss, actions), least_of(recent, actions), 0, 0.0
+        excess = weight * (loss[i] - least)
+        recent[i] = excess + (discount * recent[i] if recent[i] > 1e-300 else 0.0)  # denormal numbers are slow
+        by_leader += record[leader_at + i] * excess
+        by_wary += record[wary_at + i] * excess
+        by_eager += record[eager_at + i] * excess
+    paid[0], paid[1], paid[2] = by_leader, by_wary, by_eager
+
+    _pool(state[mixer_at:wary_at], 1.0, paid, record[mixer_at:])
+    _pool(state[wary_at:eager_at], weight, loss, record[wary_at:])
+    _pool(eager, weight, loss, eager)
+    ahead, leaders = least_of(recent, actions), 0
     for i in range(actions):
-        paid[2] += pooled[i] * (weight * (loss[i] - least))
         leaders += recent[i] == ahead
-
-    _pool(pool, weight, loss, pooled)
-    _pool(mixer, 1.0, paid, record[mixer_at:])
-    share, following, hedging = 1 / leaders, mixer[0] + mixer[1], mixer[2]
+    following, wariness, eagerness = state[mixer_at], state[mixer_at + 1], state[mixer_at + 2]
     for i in range(actions):
-        leader[i] = share if recent[i] == ahead else 0.0
-        state[i] = following * leader[i] + hedging * pool[i]
+        state[leader_at + i] = lead = 1 / leaders if recent[i] == ahead else 0.0
+        state[i] = following * lead + wariness * state[wary_at + i] + eagerness * eager[i]

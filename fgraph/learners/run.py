@@ -96,7 +96,7 @@ def play(graph: Graph, losses: ArrayLike, learner: Learner | None = None, *, los
     >>> from fgraph import delayed
     >>> run = play(delayed(4, 1), [[0, 1]] * 4)
     >>> run.plays[:, 0].round(2)
-    array([0.5 , 0.5 , 0.93, 0.94])
+    array([0.5 , 0.5 , 0.87, 0.91])
     """
     table = round_table(check_graph(graph), losses, "losses")
     learner = chosen_learner(graph, learner, loss_range, table.values.shape[1])

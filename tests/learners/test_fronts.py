@@ -11,12 +11,16 @@ LOSSES = RNG.random((400, 3)) * np.where(np.arange(400)[:, None] < 200, [0.7, 1,
 
 def test_leader_hedge_follows_its_definition():
     matrix, leader, recent, fed = sees(GRAPH), np.empty((400, 3)), np.zeros(3), np.zeros(400, bool)
+    rule, eager = fg.AdaHedge(), np.empty((400, 3))
+    state = rule.start(3)
     for t, visible in enumerate(matrix):
         for s in np.flatnonzero(visible & ~fed):
             recent = 0.98 * recent + LOSSES[s]
+            rule.update(state, LOSSES[s])
+        eager[t] = rule.predict(state)
         fed, leader[t] = visible, (recent == recent.min()) / (recent == recent.min()).sum()
     pooled = fg.play(GRAPH, LOSSES, fg.PooledHedge())
-    parts = np.stack([leader, leader, pooled.plays], axis=1)
+    parts = np.stack([leader, pooled.plays, eager], axis=1)
     mixer = fg.play(GRAPH, np.einsum("tpk,tk->tp", parts, LOSSES), fg.PooledHedge())
     run = fg.play(GRAPH, LOSSES, fg.LeaderHedge(0.98))
     np.testing.assert_allclose(run.plays, np.einsum("tp,tpk->tk", mixer.plays, parts), atol=1e-9)
