@@ -6,6 +6,8 @@ from collections.abc import Collection
 
 import numpy as np
 
+from fgraph._errors import Option, OptionError
+
 
 def whole_number(value: object, name: str, minimum: int = 0, maximum: int | None = None) -> int:
     """Return `value` as an int, or raise an error that names it."""
@@ -33,7 +35,8 @@ def real_number(value: object, name: str, low: float = 0.0, high: float = math.i
 
 def one_of(value: object, name: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+        subject = Option(name) if name.isidentifier() else name
+        raise OptionError(subject, f" must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
 
 

@@ -51,7 +51,7 @@ def add_options(parser: ArgumentParser) -> None:
         help="also bracket the regret itself, for K actions and losses in [0, 1]",
     )
     add_output_options(parser, plot="who sees whom, and the weight of each round in the bound")
-    add_file_options(parser)
+    add_file_options(parser, two_files=True)
 
 
 def run(options: Namespace) -> Answer:

@@ -34,7 +34,7 @@ def add_options(parser: ArgumentParser) -> None:
     add_graph_options(parser, "the graphs", several=True)
     add_program_options(parser, DEFAULT_PROGRAMS)
     add_output_options(parser, plot="the bounds as bars, or as curves", output="the table, with gaps and times")
-    add_file_options(parser)
+    add_file_options(parser, two_files=True)
 
 
 def run(options: Namespace) -> Answer:

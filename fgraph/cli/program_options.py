@@ -24,6 +24,7 @@ def add_program_options(parser: ArgumentParser, default: Sequence[str]) -> Any:
     add("--programs", nargs="+", choices=PROGRAMS, default=default, metavar="NAME", help=listed)
     add("--weights", type=InputPath, metavar="FILE", help="a table with the range of each round's losses (default: 1)")
     add("--weight-column", metavar="COLUMN", help="of --weights, if it has several columns of numbers")
+    add("--index", metavar="COLUMN", help="of --weights: the labels that are matched to the nodes of --edges")
     add("--tol", type=values.real(1e-14, 1), help="the relative gap (default: 1e-8, and 1e-3 for orthogonal_bound)")
     add("--time-limit", type=seconds, metavar="SECONDS", help="for the whole command, or inf")
     unlimited = f"without either limit, a program that can be slow gets {DEFAULT_SECONDS:g}"
@@ -33,16 +34,20 @@ def add_program_options(parser: ArgumentParser, default: Sequence[str]) -> Any:
 
 def weighted_graph(source: Source, options: Namespace, rounds: int | None) -> Solves:
     """A family is as long as --weights, unless `rounds` is given."""
-    if options.weights is None:
-        if options.weight_column is not None:
-            raise UsageError("--weight-column applies only with --weights")
+    if (file := options.weights) is None:
+        if options.weight_column is not None or options.index is not None:
+            raise UsageError("--weight-column and --index apply only with --weights")
         return Solves(build_graph(source, options, rounds))
-    times = log_columns(source, options, options.weights)
-    frame = fg.files.read_losses(options.weights, options.weight_column, without=times, **reader_options(options))
-    if frame.shape[1] > 1:
-        raise ValueError(f"{options.weights} has {frame.shape[1]} columns of numbers; choose with --weight-column")
-    graph = build_graph(source, options, rounds or source.implied_rounds or len(frame))
-    return Solves(graph, frame.iloc[rows_of(graph, source, options, options.weights, len(frame)), 0])
+    column, reading = options.weight_column, reader_options(options)
+    if column is None:
+        names = list(fg.files.read_table(file, **reading).select_dtypes("number"))
+        if len(names := [name for name in names if name not in ("", options.index)]) != 1:
+            raise ValueError(f"{file} has {len(names)} columns of numbers; name the weights' with --weight-column")
+        column = names[0]
+    times = log_columns(source, options, file)
+    weights = fg.files.read_losses(file, column, options.index, without=times, **reading).iloc[:, 0]
+    graph = build_graph(source, options, rounds or source.implied_rounds or len(weights))
+    return Solves(graph, weights.iloc[rows_of(graph, source, options, file, len(weights))])
 
 
 def default_limit(options: Namespace, programs: Sequence[str], graphs: Sequence[Graph]) -> float | None:

@@ -71,7 +71,10 @@ def read_expiries(path: FilePath, column: Column, never: Never, **layout: Unpack
 
 def after_lifetime(starts: pd.Series, ends: pd.Series, lifetime: str, time_unit: str | None) -> tuple[Any, ...]:
     """The starts, the ends, and an array of the times `lifetime` after those, on one clock."""
-    length = durations(Cells(as_text(pd.Series([lifetime])), ["lifetime"], pd.Index([1]), {"separator": ","}))
+    try:
+        length = durations(Cells(as_text(pd.Series([lifetime])), [""], pd.RangeIndex(1), {"separator": ","}))
+    except ValueError:
+        raise OptionError(Option("lifetime"), f" must be a number or a length like 24h, not {lifetime!r}") from None
     lengths = length.repeat(len(ends)).set_axis(ends.index)
     ends, expiries = _start_and_end(ends, lengths, time_unit)
     return _start_and_end(starts, lengths, time_unit)[0], ends, expiries.array

@@ -91,6 +91,13 @@ def test_the_upper_bound_is_solved_once(shell, monkeypatch, line, graph):
 
 def test_weights(shell):
     shell.write("w.csv", "stake\n2\n1\n2\n")
+    shell.write("named.csv", "task,stake\nd,1\nc,2\nb,3\na,4\n")
+    line = "bounds --programs upper_bound --weights"
+    named = shell.json(f"{line} named.csv --index task --edges edges.csv")["upper_bound"]["value"]
+    assert named == pytest.approx(fg.upper_bound(fg.bounded_recall(4, 1), weights=[4, 3, 2, 1]).value)
+    shell.write("log.csv", "s,e,w\n0,1,3\n2,3,4\n")
+    own = shell.json(f"{line} log.csv --weight-column w --events log.csv --start s --end e")
+    assert own["upper_bound"]["value"] == pytest.approx(5)
     result = shell.json("bounds --delayed 0 --weights w.csv --actions 2")
     assert result["upper_bound"]["value"] == pytest.approx(3)
     assert result["regret_bounds"] == pytest.approx(
