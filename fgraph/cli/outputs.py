@@ -4,6 +4,7 @@ import os
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fgraph.cli.display import Answer
@@ -58,10 +59,24 @@ def _write_table(frame: "pd.DataFrame", name: str) -> None:
         if draft.suffix.lower() == ".parquet":
             frame.rename(columns=str).to_parquet(draft, index=False)
         else:
-            for position, dtype in enumerate(frame.dtypes):
-                if dtype.kind == "O":
-                    frame.isetitem(position, frame.iloc[:, position].map(_inert))
-            frame.rename(columns=_inert).to_csv(draft, index=False)
+            _write_csv(frame, draft)
+
+
+def _write_csv(frame: "pd.DataFrame", path: Path) -> None:
+    """Arrow prints numbers ten times as fast as pandas, but quotes either all text or none."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    columns, quoting = [], "none"
+    for _, column in frame.items():
+        if column.dtype.kind not in "iuf":
+            column = column.astype("string").map(_inert, na_action="ignore").astype("string")
+            quoting = "needed" if column.str.contains('[",\r\n]').any() else quoting
+        columns.append(pa.array(column))
+    with pa.output_stream(path, "gzip" if path.suffix.lower() == ".gz" else None) as stream:
+        stream.write(frame.head(0).rename(columns=_inert).to_csv(index=False, lineterminator="\n").encode())
+        body = pa.table(columns, list(map(str, frame)))
+        csv.write_csv(body, stream, csv.WriteOptions(include_header=False, quoting_style=quoting))
 
 
 def _write_plot(panels: Sequence[Callable[[Any], object]], name: str) -> None:

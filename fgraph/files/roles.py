@@ -6,10 +6,11 @@ A column's type or the file's own index settles its role. Where only a name or a
 import re
 
 import numpy as np
+import pyarrow as pa
 
 from fgraph._errors import Option, OptionError
 from fgraph.files.cells import is_number, numbers
-from fgraph.files.headers import bare_name, is_value
+from fgraph.files.headers import bare_name
 from fgraph.files.tables import FileTable
 from fgraph.files.times import is_date
 
@@ -35,7 +36,7 @@ def actions_and_labels(table: FileTable, free: list[int], labels: int | None) ->
         elif role == "action":
             actions.append(position)
         elif role != "notes":
-            doubt = {"text": "holds text", "named": "could label the rounds"}.get(role, "counts like row numbers")
+            doubt = {"text": "holds no numbers", "named": "could label the rounds"}.get(role, "counts like row numbers")
             index = ("name it with ", Option("index"), ", or ") if labels is None and role != "text" else ()
             column = f"column {table.names[position]!r}"
             raise OptionError(f"{column} {doubt}; ", *index, "list the columns to play with ", Option("columns"))
@@ -44,23 +45,26 @@ def actions_and_labels(table: FileTable, free: list[int], labels: int | None) ->
 
 def _role(table: FileTable, position: int, has_labels: bool) -> str:
     """Action, labels or notes; or, for a doubtful column, text, counts or named."""
-    name, rows = table.names[position], len(table.frame)
+    name, column, rows = table.names[position], table.frame[position], len(table.frame)
     is_counter = _COUNTER_NAME.fullmatch(bare_name(name))
     plain = "named" if is_counter or re.fullmatch(r"(?i:.*[\W_]id|unnamed: 0|)|.*[a-z]I[dD]", name) else "action"
-    if any(re.fullmatch(r"-?\d*[.,]0*[1-9][\de-]*", str(cell)) for cell in table.frame[position].head()):
-        return plain  # a fraction: the usual case, settled without a pass over the column
-    cells = table.cells(position)
-    if not len((cells := cells.where(~cells.missing())).values):
+    try:
+        values = np.asarray(pa.array(column).cast(pa.float64()))
+    except pa.ArrowException:
+        if any(re.fullmatch(r"-?\d*[.,]0*[1-9][\de-]*", str(cell)) for cell in column.head()):
+            return plain  # a fraction settles it, and spares a wide table the passes below
+        cells = table.cells(position)
+        cells = cells.where(~cells.missing())
+        if len(cells.values) and cells.is_text and cells.matches(r"\pL(?s:.*)").all() and not is_number(cells).any():
+            if len(cells.values) < rows or cells.values.nunique() == 1 < rows:
+                return "notes"  # words with gaps, or one word throughout, are neither losses nor labels
+            return "labels" if position == table.used[0] and cells.values.is_unique else "text"
+        if not len(cells.values) or not is_number(cells).all() or (cells.is_text and cells.matches(".*[.,].*").any()):
+            return "text" if is_date(cells).any() else plain  # an action written badly, such as 5%, must fail as one
+        values = numbers(cells).to_numpy()
+    if (values < 0).any() or (values > np.floor(values)).any():
         return plain
-    if cells.is_text and cells.matches(r"\pL(?s:.*)").all() and not is_value(cells.values.iloc[0]):
-        if len(cells.values) < rows or cells.values.nunique() == 1 < rows:
-            return "notes"  # words with gaps, or one word throughout, are neither losses nor labels
-        return "labels" if position == table.used[0] and cells.values.is_unique else "text"
-    if not is_number(cells).any():
-        return "text" if is_date(cells).any() else plain  # an action written badly, such as 5%, must fail as one
-    if not (cells.matches(r"[0-9]{1,18}(?:\.0+)?") if cells.is_text else cells.values % 1 == 0).all():
-        return plain
-    steps = np.diff(numbers(cells).to_numpy())
+    steps = np.diff(values[np.isfinite(values)])
     if is_counter and (steps > 0).sum() == rows - 1:
         return "labels"
     by_ones = 2 * max((steps == 1).sum(), (steps == -1).sum()) > rows  # also if it restarts for each series

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from fgraph._checks import Seed, whole_number
 from fgraph.graphs.base import Graph, check_graph
-from fgraph.learners.learner import Learner, check_learner
+from fgraph.learners.learner import Learner, as_learner
 from fgraph.learners.losses import LossRange
 from fgraph.learners.run import chosen_learner, play
 from fgraph.regret.adversaries import Adversary
@@ -117,7 +117,7 @@ def _named(learners: Learners) -> dict[Any, Learner]:
         pairs = list(learners.items())
     else:
         pairs = [(str(each), each) for each in (learners if isinstance(learners, list | tuple) else [learners])]
-    named = {name: check_learner(each) for name, each in pairs}
+    named = {name: as_learner(each) for name, each in pairs}
     if not pairs or len(named) < len(pairs):
         raise ValueError("give at least one learner, and a dict with distinct names if two of them print alike")
     return named
