@@ -8,6 +8,7 @@ import types
 import typing
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
@@ -37,14 +38,18 @@ class Kind:
     write: Callable[[Any], Fields] | None = None
     read: Callable[..., Any] | None = None
 
-    @property
+    @cached_property
     def names(self) -> dict[str, str]:
         """Each field's name in the code, by its name in the file."""
         return {each.split("=")[0]: each.split("=")[-1] for each in self.fields.split()}
 
-    @property
+    @cached_property
     def steps(self) -> Mapping[str, Step]:
         return {self.tag: dict, **({self.was: dict} if isinstance(self.was, str) else self.was or {})}
+
+    @cached_property
+    def _hints(self) -> dict[str, Any]:
+        return typing.get_type_hints(self.read or self.cls)
 
     def fields_of(self, value: Any) -> Fields:
         state = self.write(value) if self.write else {name: getattr(value, name) for name in self.names.values()}
@@ -54,9 +59,8 @@ class Kind:
         read: Any = self.read or self.cls
         if fields.keys() != self.names.keys():
             raise ValueError(f"a {self.tag} has the fields {sorted(self.names)}, not {sorted(fields)}")
-        hints = typing.get_type_hints(read)
         for stored, name in self.names.items():
-            if not _fits(fields[stored], hints.get(name, Any)):
+            if not _fits(fields[stored], self._hints.get(name, Any)):
                 raise TypeError(f"the {stored} of a {self.tag} cannot be a {type(fields[stored]).__name__}")
         return read(**{name: fields[stored] for stored, name in self.names.items()})
 
