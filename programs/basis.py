@@ -1,6 +1,6 @@
 """Sparse solutions of program (3): the few orders on which `OrderHedge` runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +12,18 @@ from fgraph._checks import real_number
 from fgraph._errors import Option
 from fgraph.graphs.base import Graph
 from fgraph.programs.covers import OrderCover, shares_of
-from fgraph.programs.result import CertificateError, ConvergenceError, Report, ones_or, require
+from fgraph.programs.listing import listed_covers
+from fgraph.programs.result import (
+    CertificateError,
+    ConvergenceError,
+    Report,
+    ones_or,
+    require,
+    round_weights,
+    start_clock,
+)
 from fgraph.programs.structures import structure_of
-from fgraph.programs.upper import UpperBound, upper_bound
+from fgraph.programs.upper import OrderBound, UpperBound, upper_bound
 from fgraph.solvers.highs import minimise
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
@@ -35,7 +44,7 @@ class Basis(Report):
 
     graph: Graph
     cover: OrderCover
-    bound: UpperBound | None = None
+    bound: OrderBound | None = None
     ranges: Floats | None = None
 
     def __len__(self) -> int:
@@ -90,13 +99,20 @@ class Basis(Report):
         return pd.DataFrame({"order": orders.owners, "round": orders.members, "weight": np.concatenate(self.weights)})
 
 
-def order_basis(graph: Graph, tol: float = 1e-3, *, exact: bool = False, weights: ArrayLike | None = None) -> Basis:
+def order_basis(
+    graph: Graph,
+    tol: float = 1e-3,
+    *,
+    exact: bool = False,
+    weights: ArrayLike | None = None,
+    time_limit: float | None = None,
+) -> Basis:
     """At most T orders whose value is within the factor 1 + tol of UB. Lemma 4 says that so few reach UB,
     and Theorem 6 that on a transitive graph they are found in polynomial time.
 
     On a transitive graph the optimal flow is rounded to n units and split into paths, for growing n. Elsewhere
     the lightest orders of the optimal cover are dropped. `exact`, like tol=0, asks for UB to within 1e-8, which
-    can take about T^2 / delay entries.
+    can take about T^2 / delay entries. With `time_limit`, the best cover found by then is used, and `gap` tells.
 
     >>> from fgraph import delayed
     >>> basis = order_basis(delayed(6, 1))
@@ -104,17 +120,43 @@ def order_basis(graph: Graph, tol: float = 1e-3, *, exact: bool = False, weights
     [[0, 2, 4], [1, 3, 5]]
     """
     tol = EXACT if exact else max(real_number(tol, "tol"), EXACT)
-    bound = upper_bound(graph, weights=weights, tol=min(tol / 10, 1e-7))
-    target = (1 + tol) * bound.lower
-    for cover in structure_of(graph).listed_covers(bound.proof, bound._c, tol):
-        if _value(cover, bound._c) <= target:
-            if len(cover.orders) > len(graph):
-                cover = _basic(cover, len(graph))
-            basis = Basis(graph, cover, bound, bound.weights)
-            if basis.value <= target and len(basis) <= len(graph):
-                return basis
+    given = round_weights(graph, weights)
+    with start_clock("basis", 1, time_limit) as clock:
+        accuracy = min(tol / 10, 1e-7) if "upper" in structure_of(graph).quick else tol / 2
+        bound = upper_bound(
+            graph, weights=given, tol=min(accuracy, 1), time_limit=clock.part("upper bound", 0.8).remaining
+        )
+        basis = basis_of(bound, tol)
+        if len(basis) > len(graph) and not clock.expired:
+            basis = replace(basis, cover=_basic(basis.cover, len(graph), clock))
+    if time_limit is not None or (basis.value <= (1 + tol) * bound.lower and len(basis) <= len(graph)):
+        return basis
     missed = f" of UB = {bound.value:.12g}; raise "
     raise ConvergenceError("no basis came within ", Option("tol", f"{tol:g}"), missed, Option("tol"), bound=bound)
+
+
+def working_basis(graph: Graph, tol: float = 1e-3, weights: ArrayLike | None = None) -> Basis:
+    """A basis for a learner: within the factor 1 + tol of UB, or the best after a fixed amount of work.
+
+    The work is some seconds' worth, and grows with the graph. It is counted and not timed, so every run gives the same.
+    """
+    given, tol = round_weights(graph, weights), min(max(real_number(tol, "tol"), EXACT), 1)
+    structure = structure_of(graph)
+    is_quick = "upper" in structure.quick
+    work = np.inf if is_quick else 2e9 + 2e4 * len(graph) + 100 * min(graph.edge_count, 1e8)
+    with Progress("basis", work_limit=work) as clock:
+        proof = structure.solve_upper(ones_or(given, graph), accuracy := tol / (4 if is_quick else 2), clock)
+    return basis_of(UpperBound.of(graph, proof, accuracy, given), tol)
+
+
+def basis_of(bound: OrderBound, tol: float = 1e-3) -> Basis:
+    """Few orders from a solved UB: within the factor 1 + tol of its lower end or, if that is far off, of its cover."""
+    graph, weights = bound.graph, bound._c
+    value = bound.lower if bound.gap < 0.6 * tol else bound.upper
+    for cover in listed_covers(bound.cover, graph, weights, value, tol):
+        if _value(cover, weights) <= (1 + tol) * value:
+            break
+    return Basis(graph, cover, bound, bound.weights)
 
 
 def _norms(cover: OrderCover, coverage: Floats, weights: Floats) -> Floats:
@@ -126,13 +168,12 @@ def _value(cover: OrderCover, weights: Floats) -> float:
     return float(_norms(cover, coverage, weights).sum()) if coverage.all() else np.inf
 
 
-def _basic(cover: OrderCover, rounds: int) -> OrderCover:
+def _basic(cover: OrderCover, rounds: int, clock: Progress) -> OrderCover:
     """A vertex of program (10) that covers each round as well as `cover` does: at most T orders."""
     coverage = cover.orders.totals(cover.shares, rounds)
     relative = scipy.sparse.diags_array(1 / coverage) @ cover.orders.matrix(rounds).T
-    with Progress("basic solution") as clock:
-        shares = minimise(np.ones(len(cover.orders)), relative, np.ones(rounds), (0, np.inf), clock).solution
-    if shares is None:
+    shares = minimise(np.ones(len(cover.orders)), relative, np.ones(rounds), (0, np.inf), clock).solution
+    if shares is None or clock.expired:
         return cover
     kept = np.flatnonzero(shares > 0)
     return OrderCover(cover.orders.take(kept), shares_of(shares[kept]))

@@ -10,23 +10,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.graphs.window import WindowGraph
+from fgraph.programs.exact import Counts, integers, whole
 from fgraph.programs.result import require, weights_of
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.proof import Proof
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.windows import trailing_sums
 
-MAX_ENTRIES = 100_000_000
-
 
 class Cover(ABC):
     @abstractmethod
     def coverage(self, graph: Graph) -> Floats:
         """The chance f_t for each round. Raises ValueError if this is no distribution over the graph's orders."""
+
+    @abstractmethod
+    def counts(self, graph: Graph) -> Counts:
+        """A cover by whole orders that is nearly the same. `coverage` must have accepted the graph."""
+
+
+class Witness(ABC):
+    """What shows that mu is feasible, where a search over the whole graph would take too long."""
+
+    @abstractmethod
+    def heaviest(self, graph: Graph, x: Floats, at_least: float) -> float:
+        """A bound on the heaviest order, for whole x that are at most about `at_least` times mu^2."""
 
 
 OrderProof = Proof[Floats, Cover]  # mu, which is feasible in the dual, and a cover
@@ -46,6 +56,13 @@ class FlowCover(Cover):
         require((np.abs(exact - flow) <= 1e-8 * exact + 1e-100).all(), "the flow is not a unit flow")
         return exact[: len(graph)]
 
+    def counts(self, graph: Graph) -> Counts:
+        """Wherever more leaves a node than enters it, that many paths begin."""
+        assert isinstance(graph, TransitiveGraph)
+        network, flow = graph.network, whole(self.flow)
+        begun = np.bincount(network.tail, flow, network.nodes) - np.bincount(network.head, flow, network.nodes)
+        return Counts(integers(flow[: len(graph)]), sum(integers(np.maximum(begun, 0))))
+
 
 @dataclass(frozen=True, eq=False)
 class WindowCover(Cover):
@@ -58,6 +75,11 @@ class WindowCover(Cover):
             raise ValueError("runs of rounds need a window graph")
         shares = _distribution(self.shares, len(graph) - graph.span + 1)
         return trailing_sums(np.pad(shares, (0, graph.span - 1)), graph.span)
+
+    def counts(self, graph: Graph) -> Counts:
+        assert isinstance(graph, WindowGraph)
+        runs = whole(self.shares)
+        return Counts(integers(trailing_sums(np.pad(runs, (0, graph.span - 1)), graph.span)), sum(integers(runs)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +94,10 @@ class OrderCover(Cover):
         require(graph.are_orders(orders), "a listed order is not an order of the graph")
         return orders.totals(_distribution(self.shares, len(orders)), len(graph))
 
+    def counts(self, graph: Graph) -> Counts:
+        copies = whole(self.shares)
+        return Counts(integers(self.orders.totals(copies, len(graph))), sum(integers(copies)))
+
 
 def cover_value(coverage: Floats, weights: Floats | None = None) -> float:
     """A round of weight zero need not be covered."""
@@ -85,19 +111,6 @@ def order_proof(x: Floats, heaviest: Floats | float, cover: Cover, coverage: Flo
     """From any x >= 0, given for each round a bound `heaviest` on the x of the orders that hold it."""
     mu, upper = np.sqrt(x / np.maximum(heaviest, 1e-300)), cover_value(coverage, weights)
     return Proof(min(float(np.sum(weights * mu)), upper), upper, mu, cover)
-
-
-def check_entries(entries: float) -> None:
-    if entries > MAX_ENTRIES:
-        raise too_many_entries()
-
-
-def too_many_entries() -> OptionError:
-    return OptionError(
-        f"these orders would hold more than the limit of {MAX_ENTRIES:,} entries; raise ",
-        Option("tol"),
-        " or, on a transitive graph, use FlowHedge, which needs no basis",
-    )
 
 
 def shares_of(weights: Floats) -> Floats:

@@ -8,7 +8,8 @@ import numpy as np
 
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.solvers.kernel import Ints
-from fgraph.solvers.search.oracles import OrderOracle
+from fgraph.solvers.ragged import Lists
+from fgraph.solvers.search.orders import OrderOracle
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -34,7 +35,7 @@ def maximal_orders(graph: Graph) -> list[Ints]:
         one_way = nx.DiGraph(edge for edge in digraph.edges if not digraph.has_edge(*edge[::-1]))
         sets = _maximal_acyclic(one_way, sets)
     found = few(sets, "orders", "upper_bound and the compact models need no enumeration")
-    return [oracle.arrange(rounds) for rounds in found]
+    return [order.astype(np.int64) for order in oracle.arranged(Lists.of(found))]
 
 
 def independent_sets(graph: Graph) -> list[Ints]:

@@ -36,7 +36,7 @@ from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.proof import Proof, relative_gap
 from fgraph.solvers.ragged import Lists
-from fgraph.solvers.search.oracles import IndependentSetOracle
+from fgraph.solvers.search.independent_sets import IndependentSetOracle
 
 MAX_SEARCH_ROUNDS = 1_000
 

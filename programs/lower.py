@@ -5,10 +5,15 @@ Cauchy-Schwarz gives LB <= sqrt(sum_t pi_t * sum_s c_s^2 / g_s).
 """
 
 from dataclasses import dataclass
+from fractions import Fraction
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph.graphs.base import Graph
+from fgraph.programs.certificate import Certificate, fractions, numerators
+from fgraph.programs.covers import shares_of
+from fgraph.programs.exact import Counts, integers, inverse_root, root_sum, total, whole
 from fgraph.programs.model import Model, is_modelled
 from fgraph.programs.neighborhoods import is_closed
 from fgraph.programs.result import (
@@ -41,6 +46,31 @@ class LowerBound(Bound):
         prices = weights_of(self.prices, len(self.graph), "the prices")
         return float((self._c * epsilon).sum()), constraints.priced(prices)
 
+    def _proved_exactly(self) -> tuple[Fraction, Fraction | float]:
+        return self._in_integers(whole(self.epsilon**2), whole(shares_of(self.prices)))[:2]
+
+    def _quoted(self, largest: int) -> Certificate:
+        squares, prices = numerators(self.epsilon**2, largest), numerators(shares_of(self.prices), largest)
+        lower, upper, x = self._in_integers(squares, prices)
+        title = (
+            "No neighbourhood's x sums above 1, so LB >= sum c sqrt(x). With g the price of those that hold a round, "
+            "LB <= sqrt(sum c^2 / g)."
+        )
+        rounds = {"round": list(self.graph.node_names), "x": fractions(*x), "price": fractions(prices, prices.sum())}
+        return Certificate(lower, upper, {title: rounds})
+
+    def _in_integers(self, squares: Floats, prices: Floats) -> tuple[Fraction, Fraction | float, tuple[Floats, float]]:
+        """Both ends, and x as numerators with their denominator. A round in no neighbourhood has x = 1."""
+        constraints = structure_of(self.graph).neighborhoods(is_closed(self.neighborhood), self._c)
+        counted = constraints.counted
+        load = max(constraints.load(squares * counted), 1)
+        squares, gains = (
+            np.where(counted, squares, load),
+            Counts(integers(constraints.gains(prices)), int(prices.sum())),
+        )
+        upper = total(self._c[~counted]) + inverse_root(self._c * counted, gains)
+        return root_sum(self._c, squares, load), upper, (squares, load)
+
     def _per_round(self) -> dict[str, Floats]:
         return {"epsilon": self.epsilon, "price": self.prices}
 
@@ -71,10 +101,11 @@ def lower_bound(
         if is_modelled(method):
             model = lower_model(graph, neighborhood=neighborhood, weights=c / (c.max() or 1))
             model.solve_within(clock.remaining)
-            lower, upper, epsilon, prices = constraints.proof(model.primal("x"), model.dual("neighborhoods"))
+            proof = constraints.proof(model.primal("x"), model.dual("neighborhoods"))
         else:
-            lower, upper, epsilon, prices = structure.solve_lower(constraints, tol, clock)
-    return accepted(LowerBound(graph, lower, upper, tol, epsilon, prices, neighborhood, weights=given), time_limit)
+            proof = structure.solve_lower(constraints, tol, clock)
+    bound = LowerBound(graph, proof.lower, proof.upper, tol, proof.below, proof.above, neighborhood, weights=given)
+    return accepted(bound, time_limit)
 
 
 def lower_model(

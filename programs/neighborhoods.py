@@ -10,11 +10,13 @@ from fgraph._checks import one_of
 from fgraph.graphs.base import Graph
 from fgraph.programs.covers import cover_value, shares_of
 from fgraph.solvers.interior.method import Point, SqrtProgram, maximize
+from fgraph.solvers.interior.newton import fills_in
 from fgraph.solvers.interior.packing import packing_program
 from fgraph.solvers.kernel import Bools, Floats, Ints
 from fgraph.solvers.progress import Progress
-from fgraph.solvers.proof import Proof
+from fgraph.solvers.proof import Proof, Trend
 from fgraph.solvers.ragged import Lists, first_twins
+from fgraph.solvers.search.descent import Descent
 
 LowerProof = Proof[Floats, Floats]  # epsilon, and the prices
 Reading = Callable[[Point], tuple[Floats, Floats]]  # from an iterate to x = eps^2 and the prices, up to scale
@@ -44,8 +46,12 @@ class Neighborhoods:
     def load(self, x: Floats) -> float:
         return float((self._visible(x) + self.closed * x[self.binding]).max())
 
+    def gains(self, prices: Floats) -> Floats:
+        """The total price of the neighbourhoods that hold each round."""
+        return self._viewers(prices) + self.closed * prices
+
     def priced(self, prices: Floats) -> float:
-        return priced_value(prices.sum(), self._viewers(prices) + self.closed * prices, self.weights, self.counted)
+        return priced_value(prices.sum(), self.gains(prices), self.weights, self.counted)
 
     def proof(self, x: Floats, prices: Floats) -> LowerProof:
         x = x * self.counted
@@ -101,7 +107,25 @@ class ListedNeighborhoods(Neighborhoods):
             return (merged[twin] * variable_share)[stands_for], prices
 
         weights = np.sqrt(np.bincount(twin, joint**2, rounds)[variables])
-        return self.maximize(packing_program(matrix[:, variables], weights), read, tol, clock)
+        program, best = packing_program(matrix := matrix[:, variables], weights), None
+        if fills_in(program.rows):
+            best = self._descend(Lists.rows_of(matrix), weights, read, tol, clock)
+            if best.gap <= tol or clock.expired:
+                return best
+        return self.maximize(program, read, tol, clock).tightened(best)
+
+    def _descend(self, sets: Lists, weights: Floats, read: Reading, tol: float, clock: Progress) -> LowerProof:
+        """The descent on covers, with the neighbourhoods for orders, for as long as it converges well."""
+        filled, trend, best = np.flatnonzero(sets.sizes), Trend(40), None
+        descent, prices = Descent(sets := sets.take(filled), weights), np.zeros(len(self.leaders))
+        while best is None or not (best.gap <= tol or clock.expired or trend.is_slower_than(0.6)):
+            descent.improve(30, clock)
+            x, prices[filled] = descent.x, descent.shares
+            x /= sets.greatest(sets.sums(x), len(x))
+            best = self.proof(*read(Point(x, np.append(descent.coverage, prices), 0.0))).tightened(best)
+            trend.record(best.gap)
+            clock.tick(0, f"gap {best.gap:.0e}")
+        return best
 
 
 def portions(values: Floats, groups: Ints) -> Floats:

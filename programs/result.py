@@ -3,15 +3,18 @@
 import html
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from fgraph._checks import real_number
+from fgraph._checks import real_number, whole_number
 from fgraph._errors import Advice, Option
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.inputs import round_column
+from fgraph.programs.certificate import MAX_QUOTED_ROUNDS, Certificate
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.proof import relative_gap
@@ -97,18 +100,28 @@ class Bound(Report):
     def summary(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("value", "lower", "upper", "gap", "converged")}
 
-    def verify(self) -> None:
-        """Recompute both ends from the certificates and the graph alone; raise CertificateError if one fails."""
-        try:
-            with np.errstate(divide="ignore"):
-                lower, upper = self._proved()
-        except (ValueError, TypeError) as fault:
-            raise CertificateError(f"the certificate fails: {fault}") from None
+    def verify(self, exact: bool = False) -> None:
+        """Recompute both ends from the certificates and the graph alone; raise CertificateError if one fails.
+
+        With `exact`, the ends are those of `exact_ends`. The stated ones may differ from them by rounding.
+        """
+        lower, upper = self.exact_ends() if exact else self._checked(self._proved)
         slack = rounding_slack(self.graph)
         if not self.lower <= lower * (1 + slack):
-            raise CertificateError(f"the certificate proves a lower end of {lower!r}, not {self.lower!r}")
+            raise CertificateError(f"the certificate proves a lower end of {float(lower)!r}, not {self.lower!r}")
         if not self.upper >= upper * (1 - slack):
-            raise CertificateError(f"the certificate proves an upper end of {upper!r}, not {self.upper!r}")
+            raise CertificateError(f"the certificate proves an upper end of {float(upper)!r}, not {self.upper!r}")
+
+    def exact_ends(self) -> tuple[Fraction, Fraction | float]:
+        """A bracket that holds without any allowance for rounding: integer arithmetic, rounded outwards."""
+        self._checked(self._proved)
+        return self._checked(self._proved_exactly)
+
+    def certificate(self, largest: int = 1000) -> Certificate:
+        """Both certificates, rounded to fractions whose numerators are at most `largest`."""
+        if len(self.graph) > MAX_QUOTED_ROUNDS:
+            raise ValueError(f"a certificate is printed up to the limit of {MAX_QUOTED_ROUNDS:,} rounds; use to_frame")
+        return self._quoted(whole_number(largest, "largest", 1, 100_000))
 
     def to_frame(self) -> "pd.DataFrame":
         """The solution, with a row per round."""
@@ -125,6 +138,21 @@ class Bound(Report):
     @abstractmethod
     def _proved(self) -> tuple[float, float]:
         """The two ends that the certificates prove. Raises ValueError if one is infeasible."""
+
+    def _proved_exactly(self) -> tuple[Fraction, Fraction | float]:
+        """The same in integers, for certificates that `_proved` has accepted."""
+        raise NotImplementedError(f"{type(self).__name__} has no check in integer arithmetic")
+
+    def _quoted(self, largest: int) -> Certificate:
+        raise NotImplementedError(f"{type(self).__name__} has no certificate in fractions")
+
+    @staticmethod
+    def _checked(prove: Callable[[], tuple[Any, Any]]) -> tuple[Any, Any]:
+        try:
+            with np.errstate(divide="ignore"):
+                return prove()
+        except (ValueError, TypeError) as fault:
+            raise CertificateError(f"the certificate fails: {fault}") from None
 
     def _per_round(self) -> dict[str, Floats]:
         return {}

@@ -18,7 +18,7 @@ from fgraph.solvers.progress import Progress
 from fgraph.solvers.proof import Proof
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.search.columns import Restricted, generate
-from fgraph.solvers.search.oracles import IndependentSetOracle
+from fgraph.solvers.search.independent_sets import IndependentSetOracle
 
 
 @dataclass(frozen=True, eq=False)

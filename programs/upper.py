@@ -6,13 +6,18 @@ UB = min sum_C |c lambda_C|_2  over lambda >= 0 with sum_{C has t} lambda_{C,t} 
 The weight c_t is the range of round t's losses. The paper has c = 1.
 """
 
+import math
 from dataclasses import dataclass
-from typing import TypeVar
+from fractions import Fraction
+from typing import Self, TypeVar
 
 from numpy.typing import ArrayLike
 
 from fgraph.graphs.base import Graph
-from fgraph.programs.covers import Cover, OrderProof, cover_value, order_proof
+from fgraph.programs.certificate import Certificate, fractions, numerators
+from fgraph.programs.covers import Cover, OrderProof, Witness, cover_value, order_proof
+from fgraph.programs.exact import UNIT, Counts, integers, inverse_root, root_sum, whole
+from fgraph.programs.listing import order_table, quoted_orders
 from fgraph.programs.model import Model, is_modelled
 from fgraph.programs.result import (
     Bound,
@@ -31,20 +36,53 @@ from fgraph.solvers.proof import Proof
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OrderBound(Bound):
-    """`mu` is feasible in the dual and proves `lower`. `cover`, a distribution over orders, proves `upper`."""
+    """`mu` is feasible in the dual and proves `lower`. `cover`, a distribution over orders, proves `upper`.
+
+    `witness`, if there is one, lets `verify` check `mu` module by module, or without a search.
+    """
 
     mu: Floats
     cover: Cover
+    witness: Witness | None = None
+
+    @classmethod
+    def of(cls, graph: Graph, proof: OrderProof, tol: float, weights: Floats | None) -> Self:
+        return cls(graph, proof.lower, proof.upper, tol, proof.below, proof.above, proof.witness, weights=weights)
 
     @property
     def proof(self) -> OrderProof:
-        return Proof(self.lower, self.upper, self.mu, self.cover)
+        return Proof(self.lower, self.upper, self.mu, self.cover, self.witness)
 
     def _proved(self) -> tuple[float, float]:
-        mu, limit = weights_of(self.mu, len(self.graph), "mu"), 1 + rounding_slack(self.graph)
-        heaviest = structure_of(self.graph).heaviest_weight(mu**2, limit)
-        require(heaviest <= limit, "the squares of mu sum to more than 1 along some order")
+        mu, _, _ = self._checked_mu()
         return float((self._c * mu).sum()), cover_value(self.cover.coverage(self.graph), self._c)
+
+    def _proved_exactly(self) -> tuple[Fraction, Fraction | float]:
+        return root_sum(self._c, *self._checked_mu()[1:]), inverse_root(self._c, self.cover.counts(self.graph))
+
+    def _quoted(self, largest: int) -> Certificate:
+        graph, names = self.graph, self.graph.node_names
+        squares = numerators(self.mu**2, largest)
+        heaviest = structure_of(graph).heaviest_weight(squares)
+        orders, copies = quoted_orders(self.cover, graph, self._c, largest)
+        counts = Counts(integers(orders.totals(copies, len(graph))), int(copies.sum()))
+        tables = {
+            "No order's x sums above 1, so UB >= sum c sqrt(x). With the orders below, UB <= sqrt(sum c^2 / f).": {
+                "round": list(names),
+                "x": fractions(squares, heaviest),
+                "f": fractions(counts.holding, counts.total),
+            },
+            "Orders": order_table(graph, orders, copies),
+        }
+        return Certificate(root_sum(self._c, squares, heaviest), inverse_root(self._c, counts), tables)
+
+    def _checked_mu(self) -> tuple[Floats, Floats, float]:
+        """mu, its squares as whole numbers, and a bound on their sum along any order."""
+        mu, slack = weights_of(self.mu, len(self.graph), "mu"), rounding_slack(self.graph)
+        squares = whole(mu**2)
+        heaviest = structure_of(self.graph).proved_weight(squares, math.floor(UNIT * (1 + slack / 2)), self.witness)
+        require(heaviest <= UNIT * (1 + slack), "the squares of mu sum to more than 1 along some order")
+        return mu, squares, heaviest
 
     def _per_round(self) -> dict[str, Floats]:
         return {"mu": self.mu, "coverage": self.cover.coverage(self.graph)}
@@ -71,8 +109,9 @@ def upper_bound(
 ) -> UpperBound:
     """UB, the value of program (3). With K actions, `OrderHedge` has regret at most UB sqrt(ln K / 2).
 
-    Transitive graphs and windows take nearly linear time. Other graphs need an NP-hard oracle, and a few
-    hundred dense rounds are practical. `method="cvxpy"` solves `dual_model(graph)` instead, and certifies the
+    Transitive graphs and windows take nearly linear time. So do graphs with local edges, down to a `tol` of about
+    1e-3. Modules are solved apart. What is left needs an NP-hard oracle, for which a few hundred dense rounds are
+    practical. `method="cvxpy"` solves `dual_model(graph)` instead, and certifies the
     result in the same way. With `time_limit` in seconds, the bracket reached by then is returned. `weights`
     gives each round the range of its losses; `mu` is then UB's derivative in them.
 
@@ -134,4 +173,4 @@ def _solve(
             proof = order_proof(x, structure.heaviest_weight(x), cover, cover.coverage(graph), c)
         else:
             proof = structure.solve_upper(c, tol, clock)
-    return accepted(kind(graph, proof.lower, proof.upper, tol, proof.below, proof.above, weights=given), time_limit)
+    return accepted(kind.of(graph, proof, tol, given), time_limit)

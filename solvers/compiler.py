@@ -26,13 +26,14 @@ from fgraph.solvers import instructions
 from fgraph.solvers.kernel import Kernel
 
 
-def compile_kernel(kernel: Kernel) -> Any:
+def compile_kernel(kernel: Kernel, from_python: bool) -> Any:
     if numba.config.DISABLE_JIT:
         return np.errstate(all="ignore")(kernel.function)
-    dispatcher = numba.njit(kernel.function, error_model="numpy", nogil=True, no_cfunc_wrapper=True, **kernel.options)
+    wrappers = {"no_cfunc_wrapper": True, "no_cpython_wrapper": not from_python}
+    dispatcher = numba.njit(kernel.function, error_model="numpy", nogil=True, **wrappers, **kernel.options)
     # Without a writable folder (numba issue 5566), or without the sources, every process compiles for itself.
     with suppress(RuntimeError, OSError):
-        dispatcher._cache = MachineCode(kernel)
+        dispatcher._cache = MachineCode(kernel, from_python)
     return dispatcher
 
 
@@ -44,9 +45,9 @@ def instruction_type(name: str) -> Any:
 class MachineCode(NullCache):
     """A file that cannot be read, fails its checksum or cannot be written is only a miss."""
 
-    def __init__(self, kernel: Kernel) -> None:
+    def __init__(self, kernel: Kernel, from_python: bool) -> None:
         self._format = CompileResultCacheImpl(kernel.function)
-        self._name, self._sources = kernel.function.__name__, _fingerprint(kernel)
+        self._name, self._sources = kernel.function.__name__, (_fingerprint(kernel), from_python)
         self._folder = Path(numba.config.CACHE_DIR or self._format.locator.get_cache_path())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -85,7 +86,7 @@ def _fingerprint(value: Any) -> str:
     used += [*(value.function.__defaults__ or ()), *(cell.cell_contents for cell in value.function.__closure__ or ())]
     modules = [each for each in used if inspect.ismodule(each) and each.__name__.startswith("fgraph")]
     used += [vars(module)[name] for module in modules for name in names if name in vars(module)]
-    options = [(name, sorted(flags)) for name, flags in value.options.items()]
+    options = [(name, sorted(flags) if isinstance(flags, set) else flags) for name, flags in value.options.items()]
     parts = [_machinery(), value.function.__module__, options, _described(code), *map(_described, used)]
     return _digest(repr(parts).encode()).hex()
 

@@ -30,11 +30,16 @@ class Kernel:
 
     @cached_property
     def compiled(self) -> Any:
-        return import_module("fgraph.solvers.compiler").compile_kernel(self)
+        return import_module("fgraph.solvers.compiler").compile_kernel(self, from_python=True)
+
+    @cached_property
+    def _callee(self) -> Any:
+        """The form for other kernels, which spares compiling the conversion of Python's arguments."""
+        return import_module("fgraph.solvers.compiler").compile_kernel(self, from_python=False)
 
     @property
     def _numba_type_(self) -> Any:
-        return self.compiled._numba_type_
+        return self._callee._numba_type_
 
 
 class Instruction(Kernel):
@@ -56,6 +61,11 @@ def kernel(function: Function) -> Function:
 def vector_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered so that they vectorise. NaN and infinity keep their meaning."""
     return cast(Function, Kernel(function, fastmath={"reassoc", "contract", "arcp"}))
+
+
+def inline_kernel(function: Function) -> Function:
+    """A small kernel that is copied into its callers, which then skip the reference counts of its arrays."""
+    return cast(Function, Kernel(function, forceinline=True))
 
 
 def instruction(function: Function) -> Function:

@@ -1,18 +1,34 @@
-"""A clock for long work: it knows the time limit, and shows a progress bar once the wait is noticeable."""
+"""A clock for long work: it knows the limits, and shows a progress bar once the wait is noticeable."""
 
 import math
 import os
 import sys
 import time
-from typing import Any, Self
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from threading import Thread
+from typing import Any, Self, TypeVar
 
 QUIET_SECONDS = 2.0
 
+Result = TypeVar("Result")
+
+
+class Expired(Exception):
+    """A step was abandoned at the time limit."""
+
 
 class Progress:
-    """Use as a context manager and call `tick` often. FGRAPH_PROGRESS=0 in the environment hides the bar."""
+    """Use as a context manager and call `tick` often. FGRAPH_PROGRESS=0 in the environment hides the bar.
 
-    def __init__(self, title: str, total: int | None = None, time_limit: float | None = None) -> None:
+    `work_limit` is in the units of `spend`, roughly nanoseconds. Unlike time, it runs out alike in every run.
+    """
+
+    def __init__(
+        self, title: str, total: int | None = None, time_limit: float | None = None, work_limit: float = math.inf
+    ) -> None:
+        self.spent, self._work_limit = 0.0, work_limit
+        self._whole: Progress | None = None
         self._title = title
         self._total = total
         self._started = time.monotonic()
@@ -22,7 +38,7 @@ class Progress:
 
     @property
     def expired(self) -> bool:
-        return time.monotonic() >= self._deadline
+        return self.spent >= self._work_limit or time.monotonic() >= self._deadline
 
     @property
     def remaining(self) -> float | None:
@@ -30,8 +46,39 @@ class Progress:
         return None if self._deadline == math.inf else max(self._deadline - time.monotonic(), 0.0)
 
     def part(self, title: str, share: float) -> "Progress":
-        """A clock for a step that may take this share of the time that is left."""
-        return Progress(title, time_limit=None if self.remaining is None else share * self.remaining)
+        """A clock for a step that may take this share of the time and work that are left."""
+        time_limit = None if self.remaining is None else share * self.remaining
+        part = Progress(title, time_limit=time_limit, work_limit=share * (self._work_limit - self.spent))
+        part._whole = self
+        return part
+
+    def spend(self, work: float) -> None:
+        self.spent += work
+        if self._whole is None:
+            self.tick(0)
+        else:
+            self._whole.spend(work)
+
+    def check(self) -> None:
+        self.tick(0)
+        if self.expired:
+            raise Expired
+
+    def outwait(self, step: Callable[[], Result]) -> Result:
+        """Run a library call that cannot be interrupted, but releases the GIL. At Ctrl-C or the time limit it is
+        left to finish in the background."""
+        running: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                running.set_result(step())
+            except Exception as error:
+                running.set_exception(error)
+
+        Thread(target=run, daemon=True).start()
+        while wait([running], 0.05).not_done:
+            self.check()
+        return running.result()
 
     def tick(self, steps: int = 1, note: str | None = None) -> None:
         self._steps += steps

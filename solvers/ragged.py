@@ -40,6 +40,12 @@ class Lists:
         return Lists(members.astype(np.int32, copy=False), offsets)
 
     @staticmethod
+    def joined(parts: Sequence["Lists"]) -> "Lists":
+        none = np.zeros(0, np.int32)
+        sizes = np.concatenate([none, *(part.sizes for part in parts)])
+        return Lists.sized(np.concatenate([none, *(part.members for part in parts)]), sizes)
+
+    @staticmethod
     def rows_of(matrix: Any) -> "Lists":
         """The columns of each row's entries, in a CSR matrix."""
         return Lists.sized(matrix.indices, np.diff(matrix.indptr))
@@ -87,17 +93,30 @@ class Lists:
         return [per_entry[start:stop] for start, stop in pairwise(self.offsets.tolist())]
 
     def take(self, chosen: Ints) -> "Lists":
-        entries = Lists.ranges(self.offsets[chosen], self.sizes[chosen])
+        entries = Lists.ranges(self.offsets[chosen], self.offsets[chosen + 1] - self.offsets[chosen])
         return Lists(self.members[entries.members], entries.offsets)
 
     def where(self, keep: Bools) -> "Lists":
         """The same lists, with only the entries that `keep` marks."""
-        return Lists(self.members[keep], np.append(0, np.cumsum(keep, dtype=np.int32))[self.offsets].astype(np.int32))
+        before = np.zeros(len(keep) + 1, np.int32)
+        np.cumsum(keep, out=before[1:])
+        return Lists(self.members[keep], before[self.offsets])
+
+    def sorted_by(self, rank: Ints) -> "Lists":
+        """Each list in the order of `rank`, which is a permutation."""
+        keys = np.sort(self.owners.astype(np.int64) * len(rank) + rank[self.members])
+        return Lists(np.argsort(rank).astype(np.int32)[keys % len(rank)], self.offsets)
+
+    def greatest(self, per_list: Floats, bound: int) -> Floats:
+        """For each round, the greatest of `per_list` over the lists that hold it, and 0."""
+        greatest = np.zeros(bound)
+        _scatter(self.members, self.offsets, np.array(per_list, float), greatest, True)
+        return greatest
 
     def totals(self, per_list: Floats, bound: int) -> Floats:
         """For each round, the sum of `per_list` over the lists that hold it."""
         totals = np.zeros(bound)
-        _scatter(self.members, self.offsets, np.array(per_list, float), totals)
+        _scatter(self.members, self.offsets, np.array(per_list, float), totals, False)
         return totals
 
     def sums(self, per_round: Floats) -> Floats:
@@ -141,10 +160,10 @@ def _place(keys: Ints, cursor: Ints, positions: Ints) -> None:
 
 
 @kernel
-def _scatter(members: Ints, offsets: Ints, per_list: Floats, totals: Floats) -> None:
+def _scatter(members: Ints, offsets: Ints, per_list: Floats, totals: Floats, greatest: bool) -> None:
     for index in range(len(offsets) - 1):
         for member in members[offsets[index] : offsets[index + 1]]:
-            totals[member] += per_list[index]
+            totals[member] = max(totals[member], per_list[index]) if greatest else totals[member] + per_list[index]
 
 
 @kernel

@@ -41,28 +41,33 @@ def indicators(sets, rounds):
     return np.array([np.isin(np.arange(rounds), chosen) for chosen in sets], float)
 
 
-def _optimum(objective, constraints):
-    return cp.Problem(cp.Maximize(objective), constraints).solve(solver="CLARABEL")
+def _optimum(roots, weights, constraints):
+    weights = np.ones(roots.size) if weights is None else weights
+    unit = weights.max() or 1
+    problem = cp.Problem(cp.Maximize(weights / unit @ roots), constraints)
+    with np.errstate(invalid="ignore"):  # square roots of -1e-17
+        problem.solve(solver="CLARABEL")
+    return unit * problem.solution.opt_val
 
 
-def upper(matrix):
+def upper(matrix, weights=None):
     x = cp.Variable(len(matrix))
-    return _optimum(cp.sum(cp.sqrt(x)), [indicators(order_sets(matrix), len(matrix)) @ x <= 1])
+    return _optimum(cp.sqrt(x), weights, [indicators(order_sets(matrix), len(matrix)) @ x <= 1])
 
 
-def packing(matrix, sets, neighborhood):
+def packing(matrix, sets, neighborhood, weights):
     members = indicators(sets, len(matrix))
     near = matrix + np.eye(len(matrix)) * (neighborhood == "closed")
     z = cp.Variable(len(sets), nonneg=True)
-    return _optimum(cp.sum(cp.sqrt(members.T @ z)), [1.0 * (near @ members.T > 0) @ z <= 1, members.T @ z <= 1])
+    return _optimum(cp.sqrt(members.T @ z), weights, [1.0 * (near @ members.T > 0) @ z <= 1, members.T @ z <= 1])
 
 
-def lower(matrix, neighborhood="closed"):
-    return packing(matrix, [[t] for t in range(len(matrix))], neighborhood)
+def lower(matrix, neighborhood="closed", weights=None):
+    return packing(matrix, [[t] for t in range(len(matrix))], neighborhood, weights)
 
 
-def independent(matrix, neighborhood="closed"):
-    return packing(matrix, independent_sets(matrix), neighborhood)
+def independent(matrix, neighborhood="closed", weights=None):
+    return packing(matrix, independent_sets(matrix), neighborhood, weights)
 
 
 def shuffled_dag(rounds, density, rng):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fgraph.graphs.base import Graph, check_edge_count, check_rounds
-from fgraph.graphs.rows import assembled, renamed, sizes_of, taken
+from fgraph.graphs.rows import assembled, renamed, sizes_of
 from fgraph.graphs.transitive import TransitiveGraph, graph_of_network
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.ragged import Lists
@@ -62,14 +62,14 @@ class CompositeGraph(Graph):
         order = self.outer.playing_order
         if order is None or any(shape.playing_order is None for shape in self.shapes):
             return None
-        inner = taken(Lists.of([shape.playing_order for shape in self.shapes]), self.shape_of[order])
+        inner = Lists.of([shape.playing_order for shape in self.shapes]).take(self.shape_of[order])
         return self._in_whole(inner, order).members
 
     def visible_lists(self, rounds: Ints) -> Lists:
         check_edge_count(self.visible_counts[rounds].sum())
         part, local = self.places[:, rounds]
         blocks = self.outer.visible_lists(part)
-        outside = taken(self.rounds, blocks.members)
+        outside = self.rounds.take(blocks.members)
         pieces: list[tuple[Any, Lists]] = [(slice(None), Lists(outside.members, outside.offsets[blocks.offsets]))]
         for shape, rows in self._by_shape(part):
             pieces.append((rows, self._in_whole(shape.visible_lists(local[rows]), part[rows])))
@@ -83,7 +83,7 @@ class CompositeGraph(Graph):
         edges = np.append(np.flatnonzero(np.diff(keys[entries], prepend=-1)), len(keys))
         visits, (order, part) = Lists.sized(entries, np.diff(edges)), divmod(keys[entries[edges[:-1]]], len(self.parts))
         inside = renamed(visits, local)
-        if not all(shape.are_orders(taken(inside, rows)) for shape, rows in self._by_shape(part)):
+        if not all(shape.are_orders(inside.take(rows)) for shape, rows in self._by_shape(part)):
             return False
         by_start = np.argsort(entries[edges[:-1]])
         begins, ends, part = entries[edges[:-1]][by_start], entries[edges[1:] - 1][by_start], part[by_start]
@@ -109,7 +109,7 @@ class CompositeGraph(Graph):
         totals = join.reduceat(columns[self.rounds.members], self.rounds.offsets[:-1])
         answers = getattr(self.outer, query)(totals)[self.places[0]]
         for shape, copies in self._by_shape(np.arange(len(self.parts))):
-            rounds = taken(self.rounds, copies).members.reshape(len(copies), -1).T
+            rounds = self.rounds.take(copies).members.reshape(len(copies), -1).T
             inner = getattr(shape, query)(columns[rounds].reshape(len(shape), -1))
             answers[rounds] = join(answers[rounds], inner.reshape(*rounds.shape, -1))
         return answers.reshape(values.shape)

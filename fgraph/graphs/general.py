@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from fgraph.graphs.base import Graph, check_edge_count, check_rounds
-from fgraph.graphs.rows import is_increasing, sees_all_earlier, taken
+from fgraph.graphs.rows import is_increasing, sees_all_earlier
 from fgraph.solvers.kernel import Ints
 from fgraph.solvers.ragged import Lists
 
@@ -33,7 +33,7 @@ class GeneralGraph(Graph):
         return self.sees.sizes
 
     def visible_lists(self, rounds: Ints) -> Lists:
-        return taken(self.sees, rounds)
+        return self.sees.take(rounds)
 
     def edge_lists(self) -> Lists:
         return self.sees

@@ -13,10 +13,6 @@ def sizes_of(lists: Lists, chosen: Ints) -> Ints:
     return lists.offsets[chosen + 1] - lists.offsets[chosen]
 
 
-def taken(lists: Lists, chosen: Ints) -> Lists:
-    return renamed(Lists.ranges(lists.offsets[chosen], sizes_of(lists, chosen)), lists.members)
-
-
 def renamed(lists: Lists, names: Ints) -> Lists:
     return Lists(names[lists.members].astype(np.int32, copy=False), lists.offsets)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fgraph.graphs.base import Graph, check_edge_count, check_rounds, greatest_in
-from fgraph.graphs.rows import assembled, is_increasing, renamed, taken, within
+from fgraph.graphs.rows import assembled, is_increasing, renamed, within
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.ragged import Lists, index_array
 
@@ -93,7 +93,7 @@ class EditedGraph(Graph):
     def visible_lists(self, rounds: Ints) -> Lists:
         check_edge_count(self.visible_counts[rounds].sum())
         is_edited = np.isin(rounds, self.edited)
-        own = taken(self.sees, np.searchsorted(self.edited, rounds[is_edited]))
+        own = self.sees.take(np.searchsorted(self.edited, rounds[is_edited]))
         return assembled(len(rounds), [(is_edited, own), (~is_edited, self.original.visible_lists(rounds[~is_edited]))])
 
     def visible_sum(self, values: Floats) -> Floats:

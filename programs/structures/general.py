@@ -1,7 +1,6 @@
 """The structure of any graph, from its edges alone. Every other structure overrides what its kind can do better."""
 
 import math
-from collections.abc import Iterator
 from functools import cached_property, singledispatch
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
@@ -10,22 +9,26 @@ import scipy
 
 from fgraph._checks import one_of
 from fgraph.graphs.base import Graph
-from fgraph.programs.covers import Cover, OrderCover, OrderProof, shares_of
+from fgraph.graphs.composite import CompositeGraph
+from fgraph.programs.covers import Cover, OrderCover, OrderProof, Witness, shares_of
 from fgraph.programs.enumeration import maximal_orders
 from fgraph.programs.model import Model, Parts
 from fgraph.programs.neighborhoods import ListedNeighborhoods, LowerProof, Neighborhoods
 from fgraph.programs.packings import Packing
-from fgraph.programs.structures.order_search import search_orders
+from fgraph.programs.structures.order_search import Oracle, search_orders
+from fgraph.programs.structures.reduction import arranged, modules_of
 from fgraph.solvers.highs import minimise
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
-from fgraph.solvers.search.oracles import OrderOracle
+from fgraph.solvers.search.orders import OrderOracle
 
 if TYPE_CHECKING:
     import cvxpy as cp
 
 Kind = TypeVar("Kind", bound=Graph)
+
+MAX_DEPTH = 20
 
 
 class Structure(Generic[Kind]):
@@ -33,35 +36,51 @@ class Structure(Generic[Kind]):
 
     quick: ClassVar[tuple[str, ...]] = ()  # the programs that take nearly linear time
 
+    listed_for_modules: ClassVar[int] = 10_000_000  # the most edges that are listed to look for modules
+    depth = 0  # how many modules lie around this graph
+
     def __init__(self, graph: Kind) -> None:
         self.graph = graph
 
-    # The oracle
+    # The oracle, and UB
 
     @cached_property
-    def oracle(self) -> OrderOracle:
+    def oracle(self) -> Oracle:
         return OrderOracle(self.graph.edge_lists())
 
+    def modules(self) -> CompositeGraph | None:
+        """A graph of modules with the same orders, if that is much smaller."""
+        graph = self.graph
+        return modules_of(graph) if graph.edge_count <= self.listed_for_modules else None
+
+    @cached_property
+    def _reduced(self) -> "Structure[Any] | None":
+        modules = self.modules() if self.depth < MAX_DEPTH else None
+        return None if modules is None else self.nested(modules, 0)
+
+    def nested(self, graph: Graph, deeper: int = 1) -> "Structure[Any]":
+        structure = structure_of(graph)
+        structure.depth = self.depth + deeper
+        return structure
+
     def heaviest_order(self, x: Floats) -> Ints:
+        if self._reduced is not None:
+            return arranged(self.graph, Lists.of([self._reduced.heaviest_order(x)])).members
         with Progress("heaviest order") as clock:
-            return self.oracle.arrange(self.oracle.heavier(x, -1.0, 0, clock).cliques[-1])
+            return self.oracle.heaviest_order(x, clock)
 
     def heaviest_weight(self, x: Floats, at_least: float = 0.0) -> float:
         """The heaviest order's weight. A search may stop at `at_least`, and return that for anything lighter."""
         with Progress("heaviest order") as clock:
-            return self.oracle.heavier(x, at_least, 0, clock).bound
+            return self.oracle.heaviest_weight(x, at_least, clock)
 
-    # UB, and its bases
+    def proved_weight(self, x: Floats, at_least: float, witness: Witness | None) -> float:
+        return self.heaviest_weight(x, at_least) if witness is None else witness.heaviest(self.graph, x, at_least)
 
     def solve_upper(self, weights: Floats, tol: float, clock: Progress) -> OrderProof:
-        return search_orders(self.oracle, weights, tol, clock)
-
-    def listed_covers(self, proof: OrderProof, weights: Floats, tol: float) -> Iterator[OrderCover]:
-        """Ever larger lists of orders, whose values tend to that of the proof's cover."""
-        cover = proof.above
-        assert isinstance(cover, OrderCover)
-        for kept in heaviest_shares(cover.shares, 1):
-            yield OrderCover(cover.orders.take(kept), shares_of(cover.shares[kept]))
+        if self._reduced is not None:
+            return self._reduced.solve_upper(weights, tol, clock)
+        return search_orders(self.graph, self.oracle, weights, tol, clock)
 
     # LB and ILB
 
@@ -133,12 +152,3 @@ def structure_of(graph: Graph) -> Structure[Any]:
 def formed(graph: Graph, form: str) -> Structure[Any]:
     """The structure that writes a model in this form."""
     return structure_of(graph) if one_of(form, "form", ("compact", "literal")) == "compact" else Structure(graph)
-
-
-def heaviest_shares(shares: Floats, count: int) -> Iterator[Ints]:
-    """The positions of the `count` largest shares, then of ever more, and at last of all that are positive."""
-    ranking = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
-    while count < len(ranking):
-        yield np.sort(ranking[:count])
-        count = math.ceil(1.25 * count)
-    yield np.sort(ranking)

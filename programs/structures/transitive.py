@@ -1,7 +1,5 @@
 """Transitive graphs: the orders are the paths of a network, so a cover is a flow and the oracle a longest path."""
 
-import math
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 import numpy as np
@@ -9,15 +7,9 @@ import scipy
 
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.programs.covers import (
-    MAX_ENTRIES,
     FlowCover,
-    OrderCover,
     OrderProof,
-    check_entries,
-    cover_value,
     order_proof,
-    shares_of,
-    too_many_entries,
 )
 from fgraph.programs.model import Model, Parts, cover_cost
 from fgraph.programs.neighborhoods import ListedNeighborhoods, LowerProof, Neighborhoods
@@ -27,7 +19,7 @@ from fgraph.solvers.interior.method import Point, SqrtProgram, maximize
 from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.interior.schedule import Schedule
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.networks.flows import chain_cover_size, decompose, rounded_flow
+from fgraph.solvers.networks.flows import chain_cover_size
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists, sums_by
 
@@ -71,26 +63,6 @@ class Transitive(Structure[Kind]):
             return None
         longest = network.before(squares)[graph.starts] + squares + network.after(squares)[graph.ends]
         return self._proof(squares / longest, np.pad(np.sqrt(longest), (0, network.arcs - len(graph))), weights)
-
-    def listed_covers(self, proof: OrderProof, weights: Floats, tol: float) -> Iterator[OrderCover]:
-        """The flow, rounded to ever more units and split into paths."""
-        cover, network, rounds = proof.above, self.graph.network, len(self.graph)
-        assert isinstance(cover, FlowCover)
-        # From 1 / min f units on, every round can keep one.
-        least = math.ceil((1 - 1e-3) / cover.flow[:rounds].min())
-        units = least * math.ceil(0.03 / math.sqrt(tol))
-        while units < 2**44:
-            # There is at most a path per unit, and per cycle of the network; a path holds about sum f rounds.
-            check_entries(min(units, network.arcs - network.nodes + 2) * cover.flow[:rounds].sum() / 4)
-            flow = rounded_flow(network, cover.flow, units)
-            excess = math.inf if flow is None else cover_value(flow[:rounds] / units, weights) / proof.lower - 1
-            if flow is not None and excess <= tol:
-                if (paths := decompose(network, flow, MAX_ENTRIES)) is None:
-                    raise too_many_entries()
-                yield _merged(*paths)
-            # Rounding costs about 1 / units^2.
-            growth = 2.0 if flow is None else min(max(1.1 * math.sqrt(max(excess, 0) / tol), 1.2), 1000)
-            units = least * math.ceil(units * growth / least)
 
     def _binding(self) -> Ints:
         return np.flatnonzero(self.graph.unseen)
@@ -159,11 +131,3 @@ class Transitive(Structure[Kind]):
         """A row per arc, with 1 at its head and -1 at its tail."""
         network = self.graph.network
         return Rows.differences(network.tail, network.head, network.nodes).matrix()
-
-
-def _merged(paths: Lists, units: Ints) -> OrderCover:
-    first: dict[bytes, int] = {}
-    leader = np.array([first.setdefault(path.tobytes(), number) for number, path in enumerate(paths)])
-    totals = sums_by(leader, units.astype(float), len(paths)) * (paths.sizes > 0)
-    kept = np.flatnonzero(totals)
-    return OrderCover(paths if len(kept) == len(paths) else paths.take(kept), shares_of(totals[kept]))

@@ -1,17 +1,16 @@
 """Windows: the maximal orders are runs of rounds, so every constraint is a difference of two prefix sums."""
 
 import math
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
 
 from fgraph.graphs.window import WindowGraph
-from fgraph.programs.covers import OrderCover, OrderProof, WindowCover, check_entries, order_proof, shares_of
+from fgraph.programs.covers import OrderProof, WindowCover, order_proof, shares_of
 from fgraph.programs.model import Model, Parts, cover_cost
 from fgraph.programs.neighborhoods import LowerProof, Neighborhoods
-from fgraph.programs.structures.general import Structure, heaviest_shares, structure_of
+from fgraph.programs.structures.general import Structure, structure_of
 from fgraph.solvers.interior.method import Point, SqrtProgram, maximize
 from fgraph.solvers.interior.packing import window_program
 from fgraph.solvers.interior.rows import Rows
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 
 @structure_of.register(WindowGraph)
 class Window(Structure[WindowGraph]):
-    quick = ("upper", "lower")
+    quick = ("upper", "lower", "independent")
 
     @property
     def _reach(self) -> int:
@@ -51,13 +50,6 @@ class Window(Structure[WindowGraph]):
             return order_proof(x, self.heaviest_weight(x), cover, cover.coverage(self.graph), weights)
 
         return maximize(window_program(self.graph.span, weights), certify, tol, clock)
-
-    def listed_covers(self, proof: OrderProof, weights: Floats, tol: float) -> Iterator[OrderCover]:
-        cover, span = proof.above, self.graph.span
-        assert isinstance(cover, WindowCover)
-        for kept in heaviest_shares(cover.shares, len(weights) // span):
-            check_entries(len(kept) * span)
-            yield OrderCover(self.graph.runs(kept), shares_of(cover.shares[kept]))
 
     def neighborhoods(self, closed: bool, weights: Floats) -> Neighborhoods:
         return Neighborhoods(self.graph, closed, weights)

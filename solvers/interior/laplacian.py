@@ -5,10 +5,14 @@ random tree with the same expectation, which gives a sparse factor that is close
 gradients remove the difference. Nothing is subtracted, so weights of very different sizes do no harm.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Floats, Ints, kernel, vector_kernel
+from fgraph.solvers.progress import Progress
 
 MAX_STEPS = 200
 
@@ -23,7 +27,8 @@ def is_incidence(rows: Rows) -> bool:
 class SampledLaplacian:
     """Node `columns` is the ground: the other end of every row with one variable."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, clock: Progress) -> None:
+        self._clock = clock
         nodes, sizes = rows.columns, np.diff(rows.first)
         padded = np.append(rows.column, np.uint32(nodes))
         one = np.where(sizes > 0, padded[rows.first[:-1]], nodes)
@@ -42,9 +47,12 @@ class SampledLaplacian:
 
     def factor(self, scaling: Floats) -> None:
         self._scaling = scaling
-        while not _eliminate(self._low, self._high.copy(), scaling.copy(), *self._parts()):
+        while not self._patiently(lambda: _eliminate(self._low, self._high.copy(), scaling.copy(), *self._parts())):
             room = 2 * len(self._share)
             self._neighbour, self._share = np.empty(room, np.uint32), np.empty(room)
+
+    def _patiently(self, step: Callable[[], Any]) -> Any:
+        return step() if len(self._low) < 500_000 else self._clock.outwait(step)
 
     def _parts(self) -> tuple[Ints, Ints, Floats, Floats]:
         return self._first, self._neighbour, self._share, self._inverse_degree
@@ -52,7 +60,8 @@ class SampledLaplacian:
     def solve(self, right: Floats, accuracy: float) -> Floats:
         work = np.zeros((5, len(right) + 1))
         work[0, :-1] = right[self._order]
-        _conjugate_gradients(self._low, self._high, self._scaling, *self._parts(), accuracy, work)
+        edges = self._low, self._high, self._scaling
+        self._patiently(lambda: _conjugate_gradients(*edges, *self._parts(), accuracy, work))
         right[self._order] = work[1, :-1]
         return right
 

@@ -7,7 +7,7 @@ rows of B and f / s on those of G.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ import scipy
 from fgraph.solvers.interior.newton import newton_system
 from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Floats, vector_kernel
-from fgraph.solvers.progress import Progress
+from fgraph.solvers.progress import Expired, Progress
 from fgraph.solvers.proof import Above, Below, Proof
 
 MAX_ITERATIONS = 300
@@ -24,6 +24,7 @@ PATIENCE = 12  # certified iterations without a better gap, after which rounding
 OBJECTIVE_REACH = 0.9  # the share of a slack or multiplier that a row of B may lose in one step
 BOUNDARY = 0.995
 SHORT_STEP = 0.1
+LIGHT, LIGHTEST = 1e-4, 1e-14  # of the heaviest weight
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,9 @@ def maximize(
     """Iterate until `certify` proves a gap of `tol`, time runs out or progress stops; return the best proof."""
     best: Proof[Below, Above] | None = None
     stalled = 0
-    for point in iterates(program):
+    for point in _until_expired(_steadied(program, clock)):
         clock.tick(note=f"gap about {point.gap:.0e}")
+        clock.spend(50 * len(point.slacks) + 20 * len(program.rows.value))
         if point.gap <= 2 * tol or clock.expired:
             latest = certify(point)
             stalled = 0 if best is None or latest.gap < 0.9 * best.gap else stalled + 1
@@ -66,7 +68,29 @@ def maximize(
     return certify(point) if best is None else best
 
 
-def iterates(program: SqrtProgram) -> Iterator[Point]:
+def _until_expired(points: Iterator[Point]) -> Iterator[Point]:
+    """A step that is abandoned has not yet changed the iterate."""
+    try:
+        for point in points:
+            yield point
+    except Expired:
+        yield point
+
+
+def _steadied(program: SqrtProgram, clock: Progress) -> Iterator[Point]:
+    """A row of B whose weight is near 0 is little but a constraint s >= 0. It gets a twin in G, which is centred."""
+    c = program.weights / program.weights.max() if program.weights.any() else np.ones(len(program.weights))
+    light, count = np.flatnonzero(c < LIGHT), len(program.start)
+    if not len(light):
+        yield from iterates(replace(program, weights=c), clock)
+        return
+    rows = np.append(np.arange(count), light)
+    twinned = SqrtProgram(Rows.of(program.rows.matrix()[rows]), program.start[rows], np.maximum(c, LIGHTEST))
+    for slacks, multipliers, gap in iterates(twinned, clock):
+        yield Point(slacks[:count], np.bincount(rows, multipliers), gap)
+
+
+def iterates(program: SqrtProgram, clock: Progress) -> Iterator[Point]:
     c, rows = program.weights, program.rows
     s = program.start.astype(float)
     curved, linear = len(c), len(s) - len(c)
@@ -77,7 +101,7 @@ def iterates(program: SqrtProgram) -> Iterator[Point]:
         f[curved:] = 0.0
         yield Point(s, f, 0.0)
         return
-    system = newton_system(rows)
+    system = newton_system(rows, clock)
     scaling, target, ds, df = np.empty((4, len(s)))
 
     def direction(accuracy: float) -> tuple[float, float]:
@@ -91,7 +115,7 @@ def iterates(program: SqrtProgram) -> Iterator[Point]:
         system.factor(scaling)
         primal, dual = direction(0.2)
         reached = _products(s[curved:], f[curved:], ds[curved:], df[curved:], primal, dual)
-        centre = max(reached / complementarity, 0.0) ** 3 * complementarity / linear if linear else 0.0
+        centre = max(reached / complementarity, 0.0) ** 3 * complementarity / linear if complementarity else 0.0
         _correct(s, f, curved, ds, df, centre, target)
         accuracy = min(0.03, 2 * gap**0.5)
         primal, dual = direction(accuracy)

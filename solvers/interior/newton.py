@@ -9,6 +9,7 @@ from fgraph.solvers.interior.laplacian import SampledLaplacian, is_incidence
 from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.interior.skyline import Skyline
 from fgraph.solvers.kernel import Floats
+from fgraph.solvers.progress import Progress
 
 
 class Factorisation(Protocol):
@@ -19,14 +20,14 @@ class Factorisation(Protocol):
         """The solution, to at least this relative accuracy in the energy norm. May overwrite `right`."""
 
 
-def newton_system(rows: Rows) -> "NewtonSystem":
+def newton_system(rows: Rows, clock: Progress) -> "NewtonSystem":
     """Choose by estimated nanoseconds per iteration."""
-    skyline = Skyline(rows)
+    skyline = Skyline(rows, clock)
     sizes = np.diff(rows.first).astype(float)
     products = float(np.sum(sizes * sizes)) / 2
     skyline_cost = products + 1.5 * skyline.entries + 0.03 * skyline.multiplications()
     if is_incidence(rows):
-        return NewtonSystem(rows, skyline if skyline_cost < 230 * len(rows) + 1e5 else SampledLaplacian(rows))
+        return NewtonSystem(rows, skyline if skyline_cost < 230 * len(rows) + 1e5 else SampledLaplacian(rows, clock))
     coupling = int(np.count_nonzero(sizes > 1))
     dense_cost = rows.columns**2 * (0.05 * coupling + 2) + 3 * coupling * rows.columns
     # The augmented system eliminates the cheaper of its two sides, and what is left is at worst dense.
@@ -35,21 +36,36 @@ def newton_system(rows: Rows) -> "NewtonSystem":
     augmented_cost = 50 * len(rows.value) + elimination + 0.2 * fill
     # The dense method is the most accurate by far, which is worth some time.
     if dense_cost < min(skyline_cost, augmented_cost, 20 * elimination) + 2e7:
-        return Refined(rows, Dense(rows))
-    return Refined(rows, skyline if skyline_cost < augmented_cost else Augmented(rows))
+        return Refined(rows, Dense(rows, clock))
+    return Refined(rows, skyline if skyline_cost < augmented_cost else Augmented(rows, clock))
+
+
+def fills_in(rows: Rows) -> bool:
+    """Whether a factorisation may take seconds, and far longer than a pass over the rows. The envelope of the
+    augmented system in a good order is a cautious estimate."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    matrix = rows.matrix()[np.diff(rows.first) > 1]
+    if min(matrix.shape) < 1500:
+        return False
+    augmented = scipy.sparse.block_array([[None, matrix], [matrix.T, None]], format="csr")
+    rank = np.argsort(reverse_cuthill_mckee(augmented, symmetric_mode=True))
+    left = rank.copy()
+    np.minimum.at(left, np.repeat(np.arange(len(rank)), np.diff(augmented.indptr)), rank[augmented.indices])
+    heights = np.cumsum(np.bincount(left, minlength=len(rank)) - 1.0)
+    return 0.1 * float(heights @ heights) > max(3e8, 1000 * matrix.nnz)
 
 
 class Dense:
     """The triangle of a QR factorisation of sqrt(W) A. Near a degenerate optimum, forming A'WA would round its
     small eigenvalues away."""
 
-    BLOCK = 2048
-
-    def __init__(self, rows: Rows) -> None:
-        matrix = rows.matrix()
+    def __init__(self, rows: Rows, clock: Progress) -> None:
+        matrix, self._clock = rows.matrix(), clock
+        self._height = min(max(2 * 10**9 // rows.columns**2, 64), 2048)  # a fraction of a second for each block
         self._is_coupling = np.diff(matrix.indptr) > 1  # a row with one variable only adds to the diagonal
         coupling, self._squares = matrix[self._is_coupling], matrix[~self._is_coupling].power(2).T
-        self._blocks = [coupling[start : start + self.BLOCK] for start in range(0, coupling.shape[0], self.BLOCK)]
+        self._blocks = [coupling[start : start + self._height] for start in range(0, coupling.shape[0], self._height)]
         self._triangle = np.empty(0)
 
     def factor(self, scaling: Floats) -> None:
@@ -58,8 +74,10 @@ class Dense:
         roots = np.sqrt(scaling[self._is_coupling])
         triangle = np.diag(np.sqrt(self._squares @ scaling[~self._is_coupling])).T
         for number, block in enumerate(self._blocks):
+            self._clock.spend(0.1 * block.shape[0] * len(triangle) ** 2)
+            self._clock.check()
             scaled = block.toarray(order="F")
-            scaled *= roots[number * self.BLOCK : (number + 1) * self.BLOCK, None]
+            scaled *= roots[number * self._height : (number + 1) * self._height, None]
             triangle = lapack.dtpqrt(0, min(len(triangle), 16), triangle, scaled, overwrite_a=1, overwrite_b=1)[0]
         self._triangle = triangle
 
@@ -73,8 +91,8 @@ class Augmented:
     """qdldl on [[S'WS, L'], [L, -1/W]], which stays sparse although the rows L are long. The short rows S include
     the objective's, so the first block is definite, as a factorisation without pivoting needs."""
 
-    def __init__(self, rows: Rows) -> None:
-        matrix = rows.matrix()
+    def __init__(self, rows: Rows, clock: Progress) -> None:
+        matrix, self._clock = rows.matrix(), clock
         is_long = np.diff(matrix.indptr) > 2
         self._long, short = np.flatnonzero(is_long), np.flatnonzero(~is_long)
         single, long = matrix[short].tocoo(), matrix[self._long].tocoo()
@@ -105,9 +123,9 @@ class Augmented:
         self._upper.data = self._assembly @ np.concatenate([scaling, 1 / scaling[self._long], [1.0]])
         self._upper.data[self._upper.indptr[1:] - 1] *= 1 + 1e-15  # so that rounding leaves no pivot at zero
         if self._solver is None:
-            self._solver = qdldl.Solver(self._upper, upper=True)
+            self._solver = self._clock.outwait(lambda: qdldl.Solver(self._upper, upper=True))
         else:
-            self._solver.update(self._upper, upper=True)
+            self._clock.outwait(lambda: self._solver.update(self._upper, upper=True))
 
     def solve(self, right: Floats, accuracy: float) -> Floats:
         return self._solver.solve(np.pad(right, (0, self._upper.shape[0] - len(right))))[: len(right)]

@@ -10,6 +10,7 @@ import numpy as np
 from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.lanes import dot, less, load, store, times
+from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
 
 PIVOT_FLOOR = 1e-15  # relative to the diagonal; anything smaller is rounding error
@@ -17,8 +18,8 @@ CACHED_ENTRIES = 50_000  # assembled at a time, so that they are factorised befo
 
 
 class Skyline:
-    def __init__(self, rows: Rows) -> None:
-        self._rows = rows
+    def __init__(self, rows: Rows, clock: Progress) -> None:
+        self._rows, self._clock = rows, clock
         self._left = np.arange(0, rows.columns, 8)
         stop = self._left + 8
         _leftmost(rows.first, rows.column, self._left)
@@ -42,6 +43,7 @@ class Skyline:
             self._row = np.repeat(np.arange(len(rows), dtype=np.uint32), np.diff(rows.first))[self._by_column.members]
         entries = self._by_column.members.view(np.uint32), self._by_column.offsets.view(np.uint32), self._row
         for start in range(0, len(self._left), self._chunk):
+            self._clock.check()
             panels = start, min(start + self._chunk, len(self._left))
             _assemble(
                 *panels, *entries, rows.first, rows.column, rows.value, scaling, self._left, self._base, self._lower

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists, index_array
 
@@ -47,11 +47,11 @@ def chain_cover_size(network: Network, rounds: Ints) -> int:
     return route(network.tail, network.head, np.full(network.arcs, len(rounds)), excess)[1]
 
 
-def rounded_flow(network: Network, flow: Floats, units: int) -> Ints | None:
-    """A flow of `units` that rounds each arc of `units * flow` up or down and uses every round, if one exists."""
+def rounded_flow(network: Network, flow: Floats, units: int, needed: Bools) -> Ints | None:
+    """A flow of `units` that rounds each arc of `units * flow` up or down and uses the `needed` rounds, if any."""
     scaled = units * flow
     low, high = np.floor(scaled).astype(np.int64), np.ceil(scaled - 1e-4).astype(np.int64)
-    low[: network.rounds] = np.maximum(low[: network.rounds], 1)
+    low[: network.rounds] = np.maximum(low[: network.rounds], needed)
     high = np.maximum(high, low)
     # Nearest rounding is best for the objective, so only its imbalance is repaired.
     nearest = np.clip(np.rint(scaled).astype(np.int64), low, high)

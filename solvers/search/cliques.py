@@ -105,20 +105,6 @@ def search(graph: CliqueGraph, threshold: float, wanted: int, clock: Progress) -
     return Search(members_of(found.pool[: found.status[FOUND]]), proved_bound(stack, found))
 
 
-def greedy_cliques(graph: CliqueGraph, seeds: Ints) -> list[Ints]:
-    """A maximal clique around each seed, grown by always taking the lowest-numbered vertex that fits."""
-    cliques = np.zeros((len(seeds), graph.adjacent.shape[1]), np.int64)
-    _grow(graph, seeds.astype(np.int32), cliques, Scratch.of(*graph.adjacent.shape))
-    return members_of(cliques)
-
-
-def colouring_bound(graph: CliqueGraph) -> float:
-    count, words = graph.adjacent.shape
-    bounds = np.zeros(count)
-    colour(graph, all_bits(count), np.empty(count, np.int32), bounds, Scratch.of(count, words))
-    return float(bounds.max())
-
-
 def members_of(rows: Words) -> list[Ints]:
     return [np.flatnonzero(np.unpackbits(row.view(np.uint8), bitorder="little")) for row in rows]
 
@@ -189,24 +175,6 @@ def closes_cycle(one_way: Words, clique: Words, vertex: Any, scratch: Scratch) -
                 bits &= bits - 1
                 depth += 1
     return False
-
-
-@kernel
-def _grow(graph: CliqueGraph, seeds: Ints, cliques: Words, scratch: Scratch) -> None:
-    adjacent, fits, words = graph.adjacent, scratch.free, cliques.shape[1]
-    for row in range(len(seeds)):
-        clique, seed = cliques[row], seeds[row]
-        clique[seed >> 6] = 1 << (seed & 63)
-        for w in range(words):
-            fits[w] = adjacent[seed, w]
-        for w in range(words):
-            while fits[w]:
-                vertex = 64 * w + lowest_bit(fits[w])
-                fits[w] &= fits[w] - 1
-                if not closes_cycle(graph.one_way, clique, vertex, scratch):
-                    clique[w] |= 1 << (vertex & 63)
-                    for later in range(w, words):
-                        fits[later] &= adjacent[vertex, later]
 
 
 @kernel

@@ -6,8 +6,7 @@ from hypothesis import given
 from reference import TRIANGLE, graphs, is_order, sees
 
 import fgraph as fg
-from fgraph.programs import covers
-from fgraph.programs.structures import transitive
+from fgraph.programs import listing
 from fgraph.solvers.ragged import Lists
 
 DELAYS = np.random.default_rng(0).integers(0, 21, 20_000)
@@ -77,7 +76,6 @@ def test_a_false_order_is_rejected():
 
 @pytest.mark.parametrize("graph", [fg.delayed(300, DELAYS[:300]), fg.bounded_recall(1500, 20)], ids=repr)
 def test_an_oversized_basis_is_refused(graph, monkeypatch):
-    for module in covers, transitive:
-        monkeypatch.setattr(module, "MAX_ENTRIES", 1000)
+    monkeypatch.setattr(listing, "MAX_ENTRIES", 1000)
     with pytest.raises(ValueError, match="raise tol"):
         fg.order_basis(graph)

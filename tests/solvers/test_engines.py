@@ -17,7 +17,7 @@ from fgraph.solvers.interior.skyline import Skyline
 from fgraph.solvers.networks import flows
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
-from fgraph.solvers.search.oracles import IndependentSetOracle
+from fgraph.solvers.search.independent_sets import IndependentSetOracle
 
 SEEDS = st.integers(0, 10**6)
 
@@ -31,7 +31,7 @@ def test_every_factorisation_solves_the_newton_system(method, columns, seed):
     rows = Rows.differences(minus, plus, columns)
     if method is not SampledLaplacian:
         rows = Rows.of(sparse.vstack([rows.matrix(), sparse.random_array((5, columns), density=0.3, rng=rng)], "csr"))
-    matrix, system = rows.matrix().toarray(), method(rows)
+    matrix, system = rows.matrix().toarray(), method(rows, Progress("test"))
     for _ in range(2):
         scaling, right = 10 ** rng.uniform(-2, 2, len(rows)), rng.standard_normal(columns)
         system.factor(scaling)
@@ -52,7 +52,7 @@ def test_the_compiled_softmax_equals_numpy(rate, actions, seed):
 def test_a_rounded_flow_splits_into_orders(graph, extra):
     network, flow = graph.network, fg.upper_bound(graph).cover.flow
     units = math.ceil(1 / flow[: len(graph)].min()) + extra
-    rounded = flows.rounded_flow(network, flow, units)
+    rounded = flows.rounded_flow(network, flow, units, np.ones(len(graph), bool))
     assert (np.abs(rounded - units * flow) < 1 + 1e-9).all()
     paths, sizes = flows.decompose(network, rounded, 10**6)
     assert sizes.sum() == units
@@ -62,7 +62,7 @@ def test_a_rounded_flow_splits_into_orders(graph, extra):
 
 def test_too_few_units_are_infeasible_and_not_a_crash():
     graph = fg.delayed(12, 3)
-    assert flows.rounded_flow(graph.network, fg.upper_bound(graph).cover.flow, 3) is None
+    assert flows.rounded_flow(graph.network, fg.upper_bound(graph).cover.flow, 3, np.ones(12, bool)) is None
 
 
 def test_the_flow_adapter_refuses_what_or_tools_would_misread():

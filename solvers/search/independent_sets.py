@@ -1,0 +1,43 @@
+"""The pricing problem of the independent-set program, posed as a clique search."""
+
+import numpy as np
+
+from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.progress import Progress
+from fgraph.solvers.ragged import Lists
+from fgraph.solvers.search import cliques
+from fgraph.solvers.search.bitsets import all_bits, bit_rows
+from fgraph.solvers.search.cliques import CliqueGraph, Search
+from fgraph.solvers.search.local_search import climb
+
+
+class IndependentSetOracle:
+    """Independent sets I that maximise gains(I) - prices(the rounds whose neighbourhood I meets)."""
+
+    def __init__(self, sees: Lists, closed: bool) -> None:
+        self._rounds, self._seen, self._viewer, self._closed = len(sees), sees.members, sees.owners, closed
+        matrix = sees.matrix(len(sees))
+        self._viewers, self._neighbours = Lists.rows_of(matrix.T.tocsr()), Lists.rows_of(matrix + matrix.T)
+
+    def _net(self, gains: Floats, prices: Floats) -> Floats:
+        """A round's own price moves into its gain: no other member of an independent set reaches it."""
+        return np.where(gains > 0, gains - self._closed * prices, -np.inf)
+
+    def nearby(self, starts: Lists, gains: Floats, prices: Floats, threshold: float) -> list[Ints]:
+        """The local optima, from each of `starts`, whose profit is above `threshold`."""
+        inside = starts.matrix(self._rounds).toarray() > 0
+        profits = climb(inside, self._neighbours, self._viewers, self._net(gains, prices), np.array(prices))
+        return [np.flatnonzero(row) for row in inside[profits > threshold]]
+
+    def better(self, gains: Floats, prices: Floats, threshold: float, wanted: int, clock: Progress) -> Search:
+        count, every = self._rounds, np.arange(self._rounds)
+        # The search branches on the highest vertex first: the most expensive one, so that it prunes early.
+        vertices = np.argsort(np.bincount(self._seen, prices[self._viewer], count) - gains, kind="stable")
+        vertex = np.argsort(vertices)
+        seen, viewer, own = vertex[self._seen], vertex[self._viewer], bit_rows(every, every, count, count)
+        reach = bit_rows(seen, viewer, count, count)
+        apart = ~(reach | bit_rows(viewer, seen, count, count) | own) & all_bits(count)
+        net = self._net(gains, prices)[vertices]
+        graph = CliqueGraph(apart, np.zeros((count, 0), np.int64), reach, net, prices[vertices])
+        found = cliques.search(graph, threshold, wanted, clock)
+        return Search([np.sort(vertices[clique]) for clique in found.cliques], found.bound)
