@@ -34,7 +34,7 @@ class Arrival(Transitive[ArrivalGraph]):
         The rounds that arrive between two such starts split one link in proportion to c^2.
         """
         graph, weights, unseen = self.graph, constraints.weights, self.graph.unseen
-        if not constraints.closed:  # only the last round's visible set constrains anything
+        if not (constraints.closed and weights.any()):  # only the last round's visible set constrains anything
             return constraints.proof(weights**2, 1.0 * (np.arange(len(graph)) == graph.playing_order[-1]))
         stops, stop_of = np.unique(graph.starts[unseen], return_inverse=True)
         count, link = len(stops), np.arange(len(stops))
