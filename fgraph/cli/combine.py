@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from fgraph.cli import values
+from fgraph.cli.builders import DETAILS, EDITS
 from fgraph.cli.combine_series import run_series
 from fgraph.cli.combine_table import OF_DATES, run_table
 from fgraph.cli.display import Answer
@@ -30,19 +31,8 @@ EXAMPLES = """\
   fgraph combine --forecasts hub.csv --outcomes observed.csv --lag 4D --output blend.csv
   fgraph combine --forecasts today.csv --outcomes observed.csv --state hub.fgraph"""
 
-_OF_GRAPHS = (
-    "learner",
-    "adaptive",
-    "rate",
-    "loss_range",
-    "rounds",
-    "reach",
-    "start",
-    "end",
-    "duration",
-    "source",
-    "target",
-)
+_OF_LEARNERS = ("learner", "adaptive", "rate", "loss_range")
+_OF_GRAPHS = tuple(name for name in (*_OF_LEARNERS, *DETAILS, *EDITS, "intersect", "rounds") if name != "ties_visible")
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -93,9 +83,7 @@ def run(options: Namespace) -> Answer:
         _refuse(options, _OF_GRAPHS, "applies only with a graph such as --delayed; dates take --time and --made")
         return run_table(options)
     _refuse(options, (*OF_DATES, "state"), "takes its graph from the dates, so name no other")
-    source = one_source(options)
-    assert source is not None
-    return run_series(options, source)
+    return run_series(options, one_source(options))
 
 
 def _refuse(options: Namespace, names: tuple[str, ...], reason: str) -> None:

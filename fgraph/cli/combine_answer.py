@@ -46,4 +46,4 @@ def baseline_lines(baselines: "pd.DataFrame") -> list[str]:
 def output_frame(forecast: "pd.Series", weights: "pd.DataFrame") -> "pd.DataFrame":
     frame = weights.add_prefix("weight of ")
     frame.insert(0, "forecast", forecast.to_numpy())
-    return frame.rename_axis([name or "round" for name in frame.index.names])
+    return frame

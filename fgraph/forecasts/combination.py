@@ -159,8 +159,12 @@ def combine(
         switched_at = int(routed.overruled.argmax()) if routed.overruled.any() else None
         run = Run.of(graph, method, Played(routed.weights, None, switched_at), filled)
     losses = score(predictions, truth)
-    if callable(loss) and (above := losses > run.incurred + 1e-6 * np.abs(filled.values).max(axis=1) + 1e-9).any():
-        raise ValueError(f"the loss is not convex: {row(int(above.argmax()))} a blend does worse than its experts")
+    if callable(loss):
+        # Rounding moves a forecast by a few units in its last place, and its loss with it.
+        nudged = predictions + 16 * np.spacing(abs(predictions)) * np.sign(row_means(table.values) - predictions)
+        slack = abs(score(nudged, truth) - losses) + 1e-6 * np.abs(filled.values).max(axis=1)
+        if (above := losses > run.incurred + slack + 1e-9).any():
+            raise ValueError(f"the loss is not convex: {row(int(above.argmax()))} a blend does worse than its experts")
     return Combination(predictions, losses, run, regret_of(losses, expert_losses), guarantee, history)
 
 

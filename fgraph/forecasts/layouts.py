@@ -18,6 +18,7 @@ HUB_EXPERT, HUB_TIME, HUB_HORIZON = ("model_id", "model"), ("target_end_date", "
 HUB_MADE = ("reference_date", "origin_date", "forecast_date")
 HUB_OUTCOME = ("outcome", "observation", "observed", "oracle_value")
 HUB_LOSSES = {"quantile": "pinball", "median": "absolute", "mean": "squared"}
+HUB_TYPES = (*HUB_LOSSES, "pmf", "cdf", "sample")
 STANDARD_NAMES = (*STATSFORECAST, "y", *HUB, "model_id", *HUB_TIME, *HUB_HORIZON, *HUB_MADE, *HUB_OUTCOME, "date")
 HORIZON = "horizon"
 

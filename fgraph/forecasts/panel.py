@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fgraph._errors import Option, OptionError
-from fgraph.forecasts.layouts import HORIZON, HUB_LOSSES, STANDARD_NAMES, Layout, listing, require_columns
+from fgraph.forecasts.layouts import HORIZON, HUB_LOSSES, HUB_TYPES, STANDARD_NAMES, Layout, listing, require_columns
 from fgraph.forecasts.losses import Loss, LossFunction, check_values
 from fgraph.forecasts.step import MAX_EXPERTS
 from fgraph.inputs import MAX_CELLS, common_clock, floats, times
@@ -40,6 +40,9 @@ class Panel:
         kept = table
         if layout.output_type is not None:
             require_columns(table, ["output_type"], "the forecasts")
+            if (odd := ~table["output_type"].isin(HUB_TYPES)).any():
+                kind = f"{table['output_type'][odd].iloc[0]!r}, not one of {', '.join(HUB_TYPES)}"
+                raise ValueError(f"the output_type of data row {odd.idxmax() + 1} is {kind}")
             kept = table[table["output_type"].isin([layout.output_type]) & table[layout.time].notna()]
         for name in layout.keys if layout.expert is None else [*layout.keys, layout.expert]:
             if (gaps := kept[name].isna()).any():

@@ -32,7 +32,7 @@ class Memory(NamedTuple):
             raise ValueError(f"there are {experts:,} experts, above the limit of {MAX_EXPERTS:,}")
         count, fits = len(METHODS[method]), sum(blend.rule <= RELATIVE_FIT for blend in METHODS[method])
         shapes = (count, 1 + experts, 2), (fits, experts, experts), (1 + count, 2), (guard.SUMS + experts, 2)
-        return Memory(*map(np.zeros, shapes), np.zeros(experts), np.zeros(2))
+        return Memory._make([*map(np.zeros, shapes), np.zeros(experts), np.zeros(2)])
 
     def widened(self, method: str, experts: int) -> "Memory":
         """A copy with room for this many experts."""

@@ -153,6 +153,7 @@ def test_overlapping_runs_lose_nothing(shell):
         ("--forecasts sales.csv --outcome sold --time day --series shop --lag 4", "--lag must be a duration"),
         ("--forecasts sales.csv --outcome sold --time day --series shop --learner uniform", "only with a graph"),
         ("--forecasts sales.csv --outcome sold --delayed 1 --lag 0", "from the dates"),
+        ("--forecasts sales.csv --outcome sold --time day --never 0", "only with a graph"),
         ("--forecasts sales.csv --withdraw", "only with --state"),
         ("--forecasts sales.csv --state losses.csv", "not a saved fgraph file"),
         ("--forecasts sales.csv --state new.csv --output new.csv", "same file"),

@@ -119,6 +119,12 @@ def test_an_unknown_loss_is_nan(how):
     assert np.isnan(losses[1])
 
 
+def test_rounding_does_not_make_a_convex_loss_look_otherwise():
+    values = 1e12 + np.random.default_rng(0).random((200, 4))
+    result = fg.combine(values[:, 1:], values[:, 0], GRAPH, lambda forecast, outcome: abs(forecast - outcome))
+    assert result.regret < 0
+
+
 def test_masks_mean_missing():
     forecasts, outcomes = np.ma.array(FORECASTS.to_numpy(), mask=GAPPY.isna()), np.ma.masked_greater(LOAD, 56_000)
     expected = fg.combine(GAPPY, LOAD.mask(LOAD > 56_000), GRAPH).predictions

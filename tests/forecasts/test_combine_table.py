@@ -66,6 +66,8 @@ def test_a_hubs_tables_run_as_they_are(hub):
     others = table[:3].assign(output_type="pmf", output_type_id="increase")
     result = fg.combine_table(pd.concat([others, table]), outcomes, lag="4 days")
     assert (len(result.tasks), result.left_out, result.experts) == (12, 3, ["a", "b", "c"])
+    with pytest.raises(ValueError, match="row 1 is 'Quantile'"):
+        fg.combine_table(pd.concat([others.assign(output_type="Quantile"), table]), outcomes)
     quantiles = result.forecast.unstack("output_type_id")
     assert (quantiles.diff(axis=1).iloc[:, 1:] >= 0).all(axis=None)
 
