@@ -9,8 +9,8 @@ from fgraph.learners.learner import BuiltOnBase, Plan
 from fgraph.learners.order import OrderHedge
 from fgraph.learners.rules.base import BaseLearner
 from fgraph.learners.rules.heat import Heat
-from fgraph.programs.basis import Basis, order_basis
-from fgraph.programs.covers import FlowCover, OrderCover
+from fgraph.programs.basis import Basis, basis_of
+from fgraph.programs.covers import FlowCover
 from fgraph.programs.upper import OrderBound
 from fgraph.solvers.kernel import Floats
 
@@ -23,9 +23,7 @@ def learner_on(solved: OrderBound | Basis, base: BaseLearner) -> FlowHedge | Ord
         return OrderHedge(base, basis=solved, ranges=solved.ranges)
     if isinstance(solved.cover, FlowCover):
         return FlowHedge(base, cover=solved.cover, ranges=solved.weights)
-    is_listed = isinstance(solved.cover, OrderCover) and solved.cover.shares.all()
-    basis = Basis(solved.graph, solved.cover) if is_listed else order_basis(solved.graph, weights=solved.weights)
-    return OrderHedge(base, basis=basis, ranges=solved.weights)
+    return OrderHedge(base, basis=basis_of(solved), ranges=solved.weights)
 
 
 @dataclass(frozen=True)

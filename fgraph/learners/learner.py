@@ -109,7 +109,7 @@ class BuiltOnBase(Learner):
         return ranges / widest, widest
 
     def solver_weights(self, graph: Graph) -> Floats | None:
-        """A round of no range must play too, so it keeps a little of the cover."""
+        """The solvers refuse tiny weights, and any cover gives a valid guarantee."""
         return None if self.ranges is None else np.maximum(self.relative_ranges(graph)[0], 1e-9)
 
     def rule(self, actions: int) -> BaseLearner:

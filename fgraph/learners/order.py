@@ -13,7 +13,7 @@ from fgraph.learners.learner import BuiltOnBase, Plan
 from fgraph.learners.rules.base import BaseLearner, specialised
 from fgraph.learners.rules.hedge import Hedge
 from fgraph.learners.stepping import FINISHED, LEARN, Walk
-from fgraph.programs.basis import Basis, order_basis
+from fgraph.programs.basis import Basis, working_basis
 from fgraph.programs.covers import OrderCover
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.networks.network import Network
@@ -26,7 +26,8 @@ class OrderHedge(BuiltOnBase):
     """Order C runs `base` on the losses lambda_{C,t} l_t / |lambda_C|, and round t plays sum_C lambda_{C,t} x_{C,t}.
 
     It works on every graph. Its regret is at most the basis's value times the base's guarantee: for Hedge,
-    (1 + tol) UB sqrt(ln K / 2). A round costs O(K) for each order that holds it.
+    (1 + tol) UB sqrt(ln K / 2). On a hard graph the basis is the best from a fixed amount of work, and the guarantee
+    is that basis's. A round costs O(K) for each order that holds it.
 
     >>> import fgraph as fg
     >>> round(fg.play(fg.batched(7, [3, 4]), np.eye(7)[:, :2], OrderHedge()).guarantee, 1)
@@ -44,7 +45,7 @@ class OrderHedge(BuiltOnBase):
 
     def prepare(self, graph: Graph) -> "OrderHedge":
         if self.basis is None:
-            return replace(self, basis=order_basis(graph, self.tol, weights=self.solver_weights(graph)))
+            return replace(self, basis=working_basis(graph, self.tol, self.solver_weights(graph)))
         if not self.basis.graph.same_edges(graph):
             raise ValueError("this learner's basis belongs to another graph")
         return self
