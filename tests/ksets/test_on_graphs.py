@@ -130,3 +130,34 @@ def test_labelled_rounds_align_by_label():
 def test_bad_input_is_named(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+STORED_FORMS = {
+    "recall with delay": lambda: fg.bounded_recall(24, 4, delay=2),
+    "expiring events": lambda: fg.from_events(
+        np.arange(24)[::-1], np.arange(24)[::-1] + 1, expires=np.arange(24)[::-1] + 6
+    ),
+    "batches with recall": lambda: fg.batched(24, 3, memory=2),
+    "series of windows": lambda: fg.series(*[fg.bounded_recall(8, 2)] * 3),
+    "lags": lambda: fg.lagged(24, [1, 2, 7]),
+    "agents": lambda: fg.agents(nx.cycle_graph(4), 6, 3),
+    "sink tokens": lambda: fg.sink_attention(24, 3, 2),
+    "two-sided mask": lambda: fg.longformer(24, 2, [0]),
+}
+
+
+@pytest.mark.parametrize("form", STORED_FORMS)
+def test_every_stored_form_plays_as_the_graph_learner_does(form):
+    graph, requests = STORED_FORMS[form](), np.random.default_rng(0).zipf(1.5, 24) % 5
+    run, rewards = ksets.replay(requests, 2, graph, items=5, seed=0), np.eye(5)[requests]
+    played = fg.play(graph, 1 - rewards, fg.OrderHedge(ksets.HedgeBase(2, one_hot=True)))
+    assert run.expected_hits == pytest.approx((played.plays * rewards).sum(axis=1))
+    assert run.regret <= run.guarantee == pytest.approx(played.guarantee)
+    changed = np.where(np.isin(range(24), [12, *graph.visible(12)]), requests, (requests + 1) % 5)
+    assert ksets.replay(changed, 2, graph, items=5).expected_hits[12] == run.expected_hits[12]
+
+
+def test_a_replay_does_not_wait_for_a_proof_of_the_upper_bound():
+    graph, requests = fg.random_dag(200, 0.9, 0), np.random.default_rng(0).zipf(1.5, 200) % 9
+    first, second = (ksets.replay(requests, 2, graph, seed=0) for _ in range(2))
+    assert (first.expected_hits == second.expected_hits).all() and first.regret <= first.guarantee
