@@ -89,7 +89,8 @@ def _network(file: str, options: Namespace) -> Any:
 def _block_sparse(rounds: int | None, file: str, options: Namespace) -> Graph:
     if options.block_size is None:
         raise UsageError("--block-sparse needs --block-size N")
-    layout = fg.files.read_table(file, **{"header": False} | reader_options(options, of_graph=True))
+    reading: dict[str, Any] = {"header": False} | reader_options(options, of_graph=True)
+    layout = fg.files.read_table(file, **reading)
     return fg.block_sparse(layout.to_numpy(), options.block_size, causal=bool(options.causal))
 
 

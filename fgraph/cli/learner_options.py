@@ -10,7 +10,6 @@ from fgraph.cli.messages import UsageError
 from fgraph.graphs.base import Graph
 from fgraph.learners.losses import LARGEST, LossRange
 from fgraph.learners.run import chosen_learner
-from fgraph.learners.spectral import SpectralLearner
 
 _ON_A_BASE: dict[str, Callable[[fg.BaseLearner], fg.Learner]] = {
     "guarded-hedge": fg.GuardedHedge,
@@ -21,7 +20,7 @@ _PLAIN: dict[str, Callable[[], fg.Learner]] = {
     "pooled-hedge": fg.PooledHedge,
     "leader-hedge": fg.LeaderHedge,
     "heat": fg.HeatLearner,
-    "spectral": SpectralLearner,
+    "spectral": fg.SpectralLearner,
     "minimax": fg.MinimaxLearner,
     "uniform": lambda: fg.VisibleHedge(0),
     "follow-the-leader": lambda: fg.VisibleHedge(math.inf),

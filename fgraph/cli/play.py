@@ -43,7 +43,7 @@ def run(options: Namespace) -> Answer:
     source, file = one_source(options), options.losses
     limits: Any = loss_range(options, (0, 1))
     ranges = [end for end in limits or () if isinstance(end, str)]
-    reading = reader_options(options) | {"without": log_columns(source, options, file) + ranges}
+    reading: dict[str, Any] = reader_options(options) | {"without": log_columns(source, options, file) + ranges}
     losses = fg.files.read_losses(file, options.columns, options.index, **reading)
     graph, rows = graph_for_rows(source, options, file, len(losses)), kept_rows(options)
     if ranges:

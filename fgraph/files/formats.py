@@ -24,7 +24,7 @@ _UNREAD = {
     "xls xlsb ods numbers npy npz mat mtx pkl pickle h5 hdf5 nc rds rdata dta sav sas7bdat arff feather arrow orc avro "
     "db sqlite duckdb xml graphml gml gexf adjlist html htm yaml yml pdf docx": "save it as CSV, Parquet or .xlsx",
 }
-_RULE = r"```\w*|[-=+|: ]*---[-=+|: ]*"  # Markdown's fences, and the line under a printed header
+_RULE = r"```\w*|(?=[-=+|: ]*---)[-=+|: ]*+"  # Markdown's fences, and the line under a printed header
 _PREAMBLE = re.compile(rf"(?:(?:[#%]+(?: .*)?|sep=.|{_RULE}|[ \t]*)\n)*")
 _QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"')
 
@@ -45,6 +45,8 @@ def text_grid(suffix: str, data: bytes, separator: str | None, encoding: str, na
     preamble = next(_PREAMBLE.finditer(text))[0]
     if not (text := text[len(preamble) :]).strip():
         raise ValueError("the file is empty")
+    if text.startswith('{"'):
+        raise ValueError(f"this looks like JSON; {_UNREAD['json']}")
     top = _QUOTED.sub("q", "\n".join(text[:10_000_000].split("\n", TOP_ROWS)[:TOP_ROWS]))
     lines = [line.strip(" ") for line in top.split("\n") if line.strip()]
     separator = separator or _separator(lines, narrow, suffix in (".csv", ".tsv"))
@@ -54,7 +56,7 @@ def text_grid(suffix: str, data: bytes, separator: str | None, encoding: str, na
     names, first = preamble[:-1].rpartition("\n")[2].partition("# ")[2], lines[0].split(mark)
     if len(names.split(mark)) == len(first) > 1 and is_value(first[0]) and not any(map(is_value, names.split(mark))):
         above[-1] = names
-    text = re.sub(rf'\n(?:#(?: [^"\n{re.escape(mark or "")}]*)?|{_RULE})(?=\n)', "\n", "\n".join([*above, text]))
+    text = re.sub(rf'\n(?:#(?: [^"\n{re.escape(mark or "")}]*)?|{_RULE}|[^\S\n]++)(?=\n)', "\n", "\n".join([*above, text]))
     columns = range(max(len(line.split(mark)) for line in lines) + 1)
     verbatim = {"dtype": TEXT, "na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
     try:

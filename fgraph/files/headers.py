@@ -36,8 +36,9 @@ def header_row(grid: pd.DataFrame, wanted: Iterable[set[str]], known: bool, hold
     if is_header or (is_header is False and first == 0):
         return first if is_header else -1
     # Above data, what looks like a title may be an isolated node, or the name of one column with decimal commas.
-    row = first if is_header is None else first - 1
-    doubt = f"row {grid.index[row]} ({', '.join(filter(None, top[row]))[:60]}) could be column names or data; set "
+    doubtful = first if is_header is None else first - 1
+    shown = ", ".join(filter(None, top[doubtful]))[:60]
+    doubt = f"row {grid.index[doubtful]} ({shown}) could be column names or data; set "
     otherwise = ("; or remove the title, or set ", Option("separator")) if first else ()
     raise OptionError(doubt, Option("header", "True"), " or ", Option("header", "False"), *otherwise)
 

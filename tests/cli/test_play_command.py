@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import fgraph as fg
-from fgraph.learners.spectral import SpectralLearner
 
 
 @pytest.mark.parametrize(
@@ -18,7 +17,7 @@ from fgraph.learners.spectral import SpectralLearner
         ("--learner flow-hedge --unknown-range", fg.FlowHedge(fg.AdaHedge()), None),
         ("--learner pooled-hedge", fg.PooledHedge(), (0, 1)),
         ("--learner heat", fg.HeatLearner(), (0, 1)),
-        ("--learner spectral", SpectralLearner(), (0, 1)),
+        ("--learner spectral", fg.SpectralLearner(), (0, 1)),
         ("--learner leader-hedge", fg.LeaderHedge(), (0, 1)),
         ("--learner minimax", fg.MinimaxLearner(), (0, 1)),
         ("--learner visible-hedge --rate 2", fg.VisibleHedge(2), (0, 1)),
