@@ -98,8 +98,10 @@ def _under_header(grid: pd.DataFrame, header: int, layout: Layout) -> FileTable:
     if header < 0:
         return FileTable(list(map(str, range(max(used[-1] + 1, len(names) - 1)))), body, used, [], layout)
     names, filled = names[: used[-1] + 1], body[used[-1]] != ""
-    if not names[-1] and filled.all() and len(names) > 2 and body[0].tolist() == [str(n + 1) for n in range(len(body))]:
-        names = ["", *names[:-1]]  # R writes no name over its row numbers
+    if not names[-1] and filled.all() and len(names) > 2:  # R writes no name over its row names
+        worded = layout["separator"] in (" ", "\t") and body[0].is_unique and not is_value(body[0].iloc[0])
+        if worded or body[0].tolist() == [str(row + 1) for row in range(len(body))]:
+            names = ["", *names[:-1]]
     if not names[-1]:
         stray = f"row {filled.idxmax()}: {body.at[filled.idxmax(), used[-1]][:60]!r} lies beyond the last named column"
         raise OptionError(stray, "; name it, quote cells that hold the separator, or set ", Option("separator"))

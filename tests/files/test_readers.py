@@ -105,6 +105,8 @@ def test_graphml(tmp_path):
         ("0.5 1\n0 0.25\n", [0, 1]),
         (",0,1\n3,0.5,1\n4,0,0.25\n", [3, 4]),
         ("Day,Losses,\nround,a,b\n1,0.5,1\n2,0,0.25\n", [1, 2]),
+        ('"a" "b"\n"x" 0.5 1\n"y" 0 0.25\n', ["x", "y"]),
+        ("a,b\n0.5,1\n\t\n0,0.25\n", [0, 1]),
         ("Round,a,b\n1,0.5,1\n2,0,0.25\n", [1, 2]),
         ("a,b,when\n0.5,1,1/2/2024\n0,0.25,22/2/2024\n", list(pd.to_datetime(["2024-02-01", "2024-02-22"]))),
         ("who,a,b,Notes\nann,0.5,1,ok\nbob,0,0.25,\n", ["ann", "bob"]),
@@ -131,6 +133,7 @@ def test_losses_by_named_columns(write):
         ("k,a\n1,0.5\n2,0.5\n3,0.5\n", "column 'k' counts.*index"),
         ("time,a\n0.1,0.5\n0.2,0.5\n", "column 'time' could.*index"),
         ("0,1,2\n0.5,0.5,0.5\n", "set header"),
+        ('{"a": 1, "b": 0}\n', "name it .jsonl"),
         ("2023,2024\n0.5,0.5\n", "set header"),
     ],
 )
