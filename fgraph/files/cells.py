@@ -19,7 +19,7 @@ _WHOLE = r"(?:0|-?[1-9][0-9]*)(?:\.00?|\.0000+)?"  # a gap may have made floats 
 _LOOKALIKES = {0xFF10 + digit: str(digit) for digit in range(10)} | {0xA0: " ", 0x202F: " "}
 
 
-class Layout(TypedDict, total=False):
+class FileOptions(TypedDict, total=False):
     """Options of every reader, for what a file leaves open."""
 
     header: bool | None
@@ -36,7 +36,7 @@ class Cells(NamedTuple):
     values: pd.Series  # text or a stored type; the index is the position in that layout, and survives `where`
     names: Sequence[str]
     rows: pd.Index
-    layout: Layout
+    layout: FileOptions
 
     @property
     def is_text(self) -> bool:

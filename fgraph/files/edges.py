@@ -10,7 +10,7 @@ import networkx as nx
 import pandas as pd
 
 from fgraph._errors import Option, OptionError
-from fgraph.files.cells import Cells, Layout, ids
+from fgraph.files.cells import Cells, FileOptions, ids
 from fgraph.files.formats import PARQUET, WORKBOOKS
 from fgraph.files.headers import bare_name
 from fgraph.files.sources import FilePath, parsing, reading
@@ -22,7 +22,7 @@ _ATTRIBUTES = re.compile(rb"[ \t,;]\{(?:'.*)?\}(?=\r?\n|\Z)")  # which networkx 
 
 
 def read_edges(
-    path: FilePath, source: Column | None = None, target: Column | None = None, **layout: Unpack[Layout]
+    path: FilePath, source: Column | None = None, target: Column | None = None, **layout: Unpack[FileOptions]
 ) -> nx.DiGraph:
     """Read a directed graph from an edge table or a graph file. An edge s -> t means that t sees s.
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fgraph._checks import one_of
 from fgraph._errors import Option, OptionError
-from fgraph.files.cells import EXACT_FLOATS, MISSING, NEVER, Cells, Layout, as_text
+from fgraph.files.cells import EXACT_FLOATS, MISSING, NEVER, Cells, FileOptions, as_text
 from fgraph.files.headers import is_value
 from fgraph.files.readers import row_labels, with_gaps
 from fgraph.files.sources import FilePath, reading
@@ -29,7 +29,7 @@ def read_events(
     time_unit: str | None = None,
     never: Never = (),
     skip_bad_rows: bool = False,
-    **layout: Unpack[Layout],
+    **layout: Unpack[FileOptions],
 ) -> tuple[pd.Series, pd.Series]:
     """Read when each round starts and when its feedback comes, as numbers or datetimes in row order.
 
@@ -63,7 +63,7 @@ def read_events(
     return starts, ends
 
 
-def read_expiries(path: FilePath, column: Column, never: Never, **layout: Unpack[Layout]) -> pd.Series:
+def read_expiries(path: FilePath, column: Column, never: Never, **layout: Unpack[FileOptions]) -> pd.Series:
     with reading(path) as content:
         table = load_table(*content, [column], **layout)
         return _parsed(table.cells(table.position(column)), times, never, 0)

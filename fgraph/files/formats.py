@@ -56,7 +56,8 @@ def text_grid(suffix: str, data: bytes, separator: str | None, encoding: str, na
     names, first = preamble[:-1].rpartition("\n")[2].partition("# ")[2], lines[0].split(mark)
     if len(names.split(mark)) == len(first) > 1 and is_value(first[0]) and not any(map(is_value, names.split(mark))):
         above[-1] = names
-    text = re.sub(rf'\n(?:#(?: [^"\n{re.escape(mark or "")}]*)?|{_RULE}|[^\S\n]++)(?=\n)', "\n", "\n".join([*above, text]))
+    remark = rf'\n(?:#(?: [^"\n{re.escape(mark or "")}]*)?|{_RULE}|[^\S\n]++)(?=\n)'
+    text = re.sub(remark, "\n", "\n".join([*above, text]))
     columns = range(max(len(line.split(mark)) for line in lines) + 1)
     verbatim = {"dtype": TEXT, "na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
     try:

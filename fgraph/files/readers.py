@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fgraph._errors import Option, OptionError
-from fgraph.files.cells import TEXT, Layout, ids, is_number, normalised, numbers
+from fgraph.files.cells import TEXT, FileOptions, ids, is_number, normalised, numbers
 from fgraph.files.headers import bare_name
 from fgraph.files.roles import actions_and_labels, dated
 from fgraph.files.sources import FilePath, reading
@@ -17,7 +17,7 @@ from fgraph.files.times import is_date, times
 Columns = Column | Sequence[Column]
 
 
-def read_table(path: FilePath, *, text: Columns = (), **layout: Unpack[Layout]) -> pd.DataFrame:
+def read_table(path: FilePath, *, text: Columns = (), **layout: Unpack[FileOptions]) -> pd.DataFrame:
     """Read a table of any supported format. A stored index becomes its first columns.
 
     Text that spells numbers or dates gets that type, except for ids like 007 and the columns in `text`.
@@ -35,7 +35,7 @@ def read_losses(
     index: Column | None = None,
     *,
     without: Columns = (),
-    **layout: Unpack[Layout],
+    **layout: Unpack[FileOptions],
 ) -> pd.DataFrame:
     """Read a table of finite losses, a row per round and a column per action.
 
@@ -52,7 +52,7 @@ def read_forecasts(
     index: Column | None = None,
     *,
     without: Columns = (),
-    **layout: Unpack[Layout],
+    **layout: Unpack[FileOptions],
 ) -> tuple[pd.DataFrame, pd.Series]:
     """Read the experts' forecasts as `read_losses` would, and the outcomes. Gaps are NaN, as is an outcome of None."""
     frame = _read_rounds(path, [] if outcome is None else [outcome], columns, index, without, layout)
@@ -60,7 +60,7 @@ def read_forecasts(
 
 
 def read_trace(
-    path: FilePath, item: Column | None = None, order_by: Column | None = None, **layout: Unpack[Layout]
+    path: FilePath, item: Column | None = None, order_by: Column | None = None, **layout: Unpack[FileOptions]
 ) -> np.ndarray:
     """Read the requested ids, in row order or stably sorted by the numbers or dates in `order_by`.
 
@@ -101,7 +101,7 @@ def _read_rounds(
     columns: Columns | None,
     index: Column | None,
     without: Columns,
-    layout: Layout,
+    layout: FileOptions,
 ) -> pd.DataFrame:
     """The actions' columns, then those in `outcome`, under one decimal mark. If it is None, no cell may be missing."""
     with reading(path) as content:

@@ -10,7 +10,7 @@ import pandas as pd
 from fgraph._checks import one_of
 from fgraph._errors import Option, OptionError
 from fgraph.files import formats
-from fgraph.files.cells import Cells, Layout, stacked
+from fgraph.files.cells import Cells, FileOptions, stacked
 from fgraph.files.headers import bare_name, header_row, is_value
 from fgraph.files.times import DATE_ORDERS
 
@@ -22,7 +22,7 @@ class FileTable(NamedTuple):
     frame: pd.DataFrame  # a column per position in `names`
     used: list[int]  # the columns that have a name or a value
     labels: list[int]  # those that the file itself marks as its index
-    layout: Layout
+    layout: FileOptions
 
     def position(self, name: Column) -> int:
         return find_column(self.names, name)
@@ -56,11 +56,11 @@ def load_table(
     *wanted: Sequence[object],
     ids: bool = False,
     narrow: bool = False,
-    **layout: Unpack[Layout],
+    **layout: Unpack[FileOptions],
 ) -> FileTable:
     """The header may hold any list of `wanted` names. Cells of `ids` may be words; if `narrow`, one column would do."""
     for name, value in layout.items():
-        one_of(name, "an option", list(Layout.__annotations__))
+        one_of(name, "an option", list(FileOptions.__annotations__))
         if name in ("decimal", "date_order") and value is not None:
             one_of(value, name, (".", ",") if name == "decimal" else DATE_ORDERS)
     separator, layout["separator"] = layout.get("separator"), ","
@@ -78,7 +78,7 @@ def load_table(
     return _under_header(grid, -1 if given is False else header_row(grid, asked, bool(given), ids, spaced), layout)
 
 
-def _stored(frame: pd.DataFrame, layout: Layout) -> FileTable:
+def _stored(frame: pd.DataFrame, layout: FileOptions) -> FileTable:
     """A typed file, with any index that pandas stored in it as its first columns."""
     if frame.empty:
         raise ValueError("the table has no data rows")
@@ -90,7 +90,7 @@ def _stored(frame: pd.DataFrame, layout: Layout) -> FileTable:
     return FileTable(names, frame, list(frame), list(range(len(levels))), layout)
 
 
-def _under_header(grid: pd.DataFrame, header: int, layout: Layout) -> FileTable:
+def _under_header(grid: pd.DataFrame, header: int, layout: FileOptions) -> FileTable:
     if (body := grid.iloc[header + 1 :]).empty:
         raise ValueError("the table has no data rows")
     names = [name.strip() if header >= 0 else "" for name in grid.iloc[header]]
