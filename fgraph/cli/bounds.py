@@ -13,6 +13,7 @@ from fgraph.cli.outputs import add_output_options
 from fgraph.cli.program_options import add_program_options, default_limit, weighted_graph
 from fgraph.learners.losses import MAX_ACTIONS
 from fgraph.programs.catalogue import PROGRAMS, Solves
+from fgraph.programs.result import Bound
 from fgraph.regret.bracket import bracket_of
 from fgraph.sweeps.budget import Budget, fair_share
 from fgraph.sweeps.solves import tolerance
@@ -36,6 +37,7 @@ EXAMPLES = """\
   fgraph bounds --edges commits.csv --closure --programs upper_bound
   fgraph bounds --events flights.csv --start scheduled --end landed --lifetime 24h --tol 1e-2
   fgraph bounds --bounded-recall 30 --drop-edges 0.1 --rounds 3000 --tol 1e-3
+  fgraph bounds --batched 3,4 --programs upper_bound --exact --certificate
   fgraph bounds --random-dag 0.5 --rounds 100 --time-limit 60"""
 
 BRACKET_SECONDS = 10.0
@@ -44,12 +46,10 @@ DEFAULT_PROGRAMS = ("upper_bound", "dual_bound", "lower_bound", "independent_set
 
 def add_options(parser: ArgumentParser) -> None:
     add_graph_options(parser, "the graph (one of)")
-    add_program_options(parser, DEFAULT_PROGRAMS).add_argument(
-        "--actions",
-        type=values.whole(1, MAX_ACTIONS),
-        metavar="K",
-        help="also bracket the regret itself, for K actions and losses in [0, 1]",
-    )
+    add, actions = add_program_options(parser, DEFAULT_PROGRAMS).add_argument, values.whole(1, MAX_ACTIONS)
+    add("--actions", type=actions, metavar="K", help="also bracket the regret itself, for K actions")
+    add("--exact", action="store_true", help="verify in integer arithmetic, with outward rounding")
+    add("--certificate", action="store_true", help="print each program's certificates as tables of fractions")
     add_output_options(parser, plot="who sees whom, and the weight of each round in the bound")
     add_file_options(parser, two_files=True)
 
@@ -82,11 +82,28 @@ def _verified(solves: Solves, name: str, options: Namespace, seconds: float | No
     try:
         bound = solves.get(name, tolerance(name, options.tol), seconds)
         bound.verify()
+        proofs = _proofs(bound, options)
     except (fg.ConvergenceError, fg.CertificateError, MemoryError) as error:
         return {"value": None, "status": "failed", "reason": explained(error)}
     except ValueError as error:  # the flags are already checked, so the graph is beyond this program's limits
         return {"value": None, "status": "not applicable", "reason": explained(error)}
-    return bound.summary() | {"status": "converged" if bound.converged else "not converged"}
+    return bound.summary() | {"status": "converged" if bound.converged else "not converged"} | proofs
+
+
+def _proofs(bound: Bound, options: Namespace) -> dict[str, Any]:
+    """What --exact and --certificate add. A program that cannot give it keeps its figures, and says why."""
+    proofs: dict[str, Any] = {}
+    try:
+        if options.exact:
+            bound.verify(exact=True)
+            proofs["exact"] = bound.exact_ends()
+        if options.certificate:
+            proofs["certificate"] = bound.certificate()
+    except fg.CertificateError:
+        raise
+    except (ValueError, NotImplementedError) as error:
+        proofs["reason"] = explained(error)
+    return proofs
 
 
 def _program_lines(results: dict[str, dict[str, Any]]) -> list[str]:
@@ -98,6 +115,10 @@ def _program_lines(results: dict[str, dict[str, Any]]) -> list[str]:
     notes = [f"{name}: {each['reason']}" for name, each in results.items() if "reason" in each]
     if any(each["status"] == "not converged" for each in results.values()):
         notes.append("A bracket that is not converged still holds; a longer --time-limit may narrow it.")
+    if exact := [name for name, each in results.items() if "exact" in each]:
+        notes.append(f"Verified in integer arithmetic: {', '.join(exact)}")
+    for name, each in results.items():
+        notes += ["", f"{name}:", *repr(each["certificate"]).split("\n")] if "certificate" in each else []
     return table(("program", *layouts, "status"), rows, "<>>>><") + [""] * bool(notes) + notes
 
 

@@ -4,9 +4,12 @@ import json
 import math
 import sys
 from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fgraph.graphs.base import Graph
+from fgraph.programs.certificate import Certificate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +27,7 @@ class Answer(NamedTuple):
 
 def show(answer: Answer, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(_strict(answer.data), indent=2, allow_nan=False, default=lambda time: time.isoformat()))
+        print(json.dumps(_strict(answer.data), indent=2, allow_nan=False))
     else:
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
         print("\n".join(map(printable, answer.lines)).encode(encoding, "backslashreplace").decode(encoding))
@@ -59,7 +62,11 @@ def graph_data(graph: Graph) -> dict[str, Any]:
 
 
 def _strict(value: Any) -> Any:
-    """JSON has no NaN or infinity."""
+    """JSON has no NaN, infinity, times or fractions."""
+    if isinstance(value, Fraction | datetime | timedelta):
+        return str(value)
+    if isinstance(value, Certificate):
+        return _strict(vars(value))
     if isinstance(value, dict):
         return {name: _strict(each) for name, each in value.items()}
     if isinstance(value, list | tuple):

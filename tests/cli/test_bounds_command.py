@@ -1,6 +1,7 @@
 import json
 import math
 from dataclasses import replace
+from fractions import Fraction
 
 import networkx as nx
 import pandas as pd
@@ -121,6 +122,16 @@ def test_the_programs_share_one_time_limit(shell, monkeypatch):
 def test_the_orthogonal_bound_keeps_its_own_tolerance(shell):
     result = shell.json("bounds --batched 3,4 --programs orthogonal_bound")["orthogonal_bound"]
     assert result["converged"] and result["value"] == pytest.approx(fg.orthogonal_bound(fg.batched(7, [3, 4])).value)
+
+
+def test_exact_ends_and_certificates(shell):
+    line = "bounds --batched 3,4 --exact --certificate"
+    result = shell.json(f"{line} --programs {' '.join(PROGRAMS)}")
+    upper = result["upper_bound"]
+    for low, high in upper["exact"], (upper["certificate"]["lower"], upper["certificate"]["upper"]):
+        assert 4.999 < Fraction(low) <= 5 <= Fraction(high) < 5.001
+    assert all(result[name]["value"] and {"certificate", "reason"} & set(result[name]) for name in PROGRAMS)
+    assert repr(fg.upper_bound(fg.batched(7, [3, 4])).certificate()) in shell.text(line)
 
 
 def test_only_slow_programs_get_the_default_limit(shell, monkeypatch):
