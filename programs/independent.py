@@ -8,18 +8,31 @@ ILB <= sqrt(sum of prices * sum_t c_t^2 / gain_t).
 """
 
 from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
+from fgraph.programs.certificate import Certificate, fractions, numerators
 from fgraph.programs.covers import Cover, OrderProof
 from fgraph.programs.enumeration import independent_sets
+from fgraph.programs.exact import UNIT, root_sum, whole
+from fgraph.programs.independent_exact import (
+    counts_of,
+    fair_prices,
+    packing_table,
+    priced_exactly,
+    whole_masses,
+    whole_packing,
+)
+from fgraph.programs.listing import order_table, quoted_orders
 from fgraph.programs.mixtures import find_mixture
 from fgraph.programs.model import Model, is_modelled
 from fgraph.programs.neighborhoods import counted_rounds, is_closed, priced_value
-from fgraph.programs.packings import Packing, Singletons
+from fgraph.programs.packings import Packing, Sets, Singletons
 from fgraph.programs.result import (
     Bound,
     accepted,
@@ -64,6 +77,46 @@ class IndependentSetBound(Bound):
             search = IndependentSetOracle(graph.edge_lists(), closed).better(gains, prices, allowed, 0, clock)
         require(search.bound <= allowed, "an independent set gains more than its price")
         return lower, SetPrices(prices, gains).value(self._c, counted)
+
+    def _proved_exactly(self) -> tuple[Fraction, Fraction | float]:
+        graph, closed = self.graph, is_closed(self.neighborhood)
+        # Listed sets can far outnumber the rounds, so their rounding errors must not all point one way.
+        rounding = (lambda z: np.rint(z * UNIT)) if isinstance(self.packing, Sets) else whole
+        own, load = whole_masses(whole_packing(self.packing, graph, rounding), graph, closed)
+        if isinstance(self.ceiling, SetPrices):
+            unit = self.ceiling.prices.sum() + self.ceiling.gains.sum() or 1
+            gains = np.floor(self.ceiling.gains / unit * UNIT)
+            counts = counts_of(gains, fair_prices(graph, closed, whole(self.ceiling.prices / unit), gains))
+        else:
+            counts = self.ceiling.counts(graph)
+        return root_sum(self._c, own, load), priced_exactly(self._c, counted_rounds(graph, closed), counts)
+
+    def _quoted(self, largest: int) -> Certificate:
+        graph, closed, c = self.graph, is_closed(self.neighborhood), self._c
+        packing, counted = (
+            whole_packing(self.packing, graph, lambda z: numerators(z, largest)),
+            counted_rounds(graph, closed),
+        )
+        own, load = whole_masses(packing, graph, closed)
+        rounds: dict[str, list[Any]] = {"round": list(graph.node_names), "x": fractions(own, load)}
+        title = "The sets that meet a neighbourhood weigh at most 1, and x of them hold a round: ILB >= sum c sqrt(x). "
+        if isinstance(self.ceiling, SetPrices):
+            prices, gains = np.split(numerators(np.append(self.ceiling.prices, self.ceiling.gains), largest), 2)
+            prices = fair_prices(graph, closed, prices, gains)
+            counts, more = counts_of(gains, prices), {}
+            rounds |= {"price": fractions(prices, counts.total), "g": fractions(gains, counts.total)}
+            title += "No set's g sums above the price of the neighbourhoods that it meets: ILB <= sqrt(sum c^2 / g)."
+        else:
+            orders, copies = quoted_orders(self.ceiling, graph, c * counted, largest)
+            counts, more = (
+                counts_of(orders.totals(copies, len(graph)), copies),
+                {"Orders": order_table(graph, orders, copies)},
+            )
+            rounds["f"] = fractions(counts.holding, counts.total)
+            title += "With the orders below, ILB <= sqrt(sum c^2 / f)."
+        title += " A round in no neighbourhood adds its c instead." * (not counted.all())
+        tables = {title: rounds} | packing_table(packing, graph, load) | more
+        return Certificate(root_sum(c, own, load), priced_exactly(c, counted, counts), tables)
 
     def _per_round(self) -> dict[str, Floats]:
         return {"x": self.packing.masses(self.graph).own}

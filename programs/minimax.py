@@ -1,8 +1,9 @@
 """The exact minimax regret, as a linear program: a play for all that a round may see, and a row per sequence."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy
@@ -10,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from fgraph._checks import whole_number
 from fgraph.graphs.base import Graph, check_graph
+from fgraph.programs.certificate import Certificate, fractions, numerators
+from fgraph.programs.exact import UNIT, integers, whole
 from fgraph.programs.minimax_game import Game, most_rounds
 from fgraph.programs.model import Model
 from fgraph.programs.result import Bound, accepted, ones_or, require, round_weights, start_clock, weights_of
@@ -74,6 +77,40 @@ class MinimaxRegret(Bound):
     def _proved(self) -> tuple[float, float]:
         plays, distribution = self.checked()
         return float(self.game.best_reply(distribution, self._c)), float(self.game.worst_regret(plays, self._c))
+
+    def _proved_exactly(self) -> tuple[Fraction, Fraction]:
+        plays, distribution = self.checked()
+        return self._in_integers(_split(plays, UNIT), whole(distribution))
+
+    def _quoted(self, largest: int) -> Certificate:
+        game, names, (plays, distribution) = self.game, list(self.graph.node_names), self.checked()
+        counts = numerators(distribution, largest)
+        plays = _split(plays, parts := numerators(np.append(plays, 1.0), largest)[-1])
+        words = np.array(["".join(map(str, vertex)) for vertex in game.vertices])
+        rounds, seen = [], []
+        for t, visible in enumerate(game.seen):
+            patterns = words[game.sequences[: game.offsets[t + 1] - game.offsets[t], : len(visible)]]
+            rounds += [names[t]] * len(patterns)
+            seen += [" ".join(f"{names[s]}:{word}" for s, word in zip(visible, row, strict=True)) for row in patterns]
+        tables: dict[str, dict[str, list[Any]]] = {
+            "No losses make these plays regret more than the upper end. A word such as 01 is one round's losses.": {
+                "round": rounds,
+                "sees": seen,
+                **{f"action {i}": fractions(column, parts) for i, column in enumerate(plays.T)},
+            },
+            "No learner's mean regret on these sequences is below the lower end.": {
+                "chance": fractions(counts[counts > 0], counts.sum()),
+                "losses": [" ".join(row) for row in words[game.sequences[counts > 0]]],
+            },
+        }
+        return Certificate(*self._in_integers(plays, counts), tables)
+
+    def _in_integers(self, plays: Floats, counts: Floats) -> tuple[Fraction, Fraction]:
+        """Both ends, from whole plays with one sum and a whole count for each sequence."""
+        scale, parts = max(Fraction(each).denominator for each in self._c), int(plays[0].sum())
+        weights, counts = np.array([int(Fraction(each) * scale) for each in self._c], object), integers(counts)
+        lower = Fraction(self.game.best_reply(counts, weights), scale * counts.sum())
+        return lower, Fraction(self.game.worst_regret(integers(plays), weights, parts), scale * parts)
 
 
 def minimax_regret(
@@ -159,6 +196,12 @@ def minimax_model(graph: Graph, actions: int = 2, *, weights: ArrayLike | None =
 def binary_sequences(graph: Graph) -> Ints:
     """All 2^T values of X, a row each."""
     return Game(check_graph(graph), 2).sequences
+
+
+def _split(plays: Floats, parts: float) -> Floats:
+    """Whole numbers nearly in the ratios of each play, which sum to `parts`."""
+    cuts = np.minimum(np.rint(np.cumsum(plays[:, :-1], axis=1) * parts), parts)
+    return np.diff(cuts, prepend=0, append=parts)
 
 
 def _plays(strategy: Floats) -> Floats:

@@ -48,13 +48,13 @@ def find_mixture(
     return max(found, key=lambda pair: pair[1])
 
 
-def by_complement(graph: Graph, mu: Floats, weights: Floats) -> tuple[Packing, float]:
+def by_complement(graph: Graph, mu: Floats, weights: Floats, clock: Progress) -> tuple[Packing, float]:
     """The mixture for any small perfect graph. The complement's orders are the independent sets, and a cover of it
     minimises sum_t c_t mu_t^3 / f_t, whose gradient at f = mu^2 is parallel to that of UB's objective."""
     apart = free_pairs(graph)
     complement = GeneralGraph(Lists.sized(np.nonzero(apart)[1], apart.sum(axis=1)))
     pulls = np.sqrt(weights / (weights.max() or 1) * mu**3)
-    cover = order_basis(complement, 1e-4, weights=np.maximum(pulls, 1e-9)).cover
+    cover = order_basis(complement, 1e-4, weights=np.maximum(pulls, 1e-9), time_limit=clock.remaining).cover
     return Sets(cover.orders, cover.shares), float(weights @ np.sqrt(cover.coverage(complement)))
 
 

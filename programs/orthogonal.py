@@ -4,6 +4,7 @@ OB^2 = max c'Xc   over X positive semidefinite, with X_tt = 1 and X_st = 0 on ev
 """
 
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 import scipy
@@ -12,8 +13,10 @@ from numpy.typing import ArrayLike
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.graphs.window import WindowGraph
+from fgraph.programs.certificate import Certificate
 from fgraph.programs.covers import Cover, FlowCover, WindowCover
 from fgraph.programs.model import Model, is_modelled
+from fgraph.programs.orthogonal_exact import MAX_EXACT_ROUNDS, exact_price, exact_value
 from fgraph.programs.orthogonal_matrices import Search, alignment, free_pairs, orthogonal_mu, priced
 from fgraph.programs.result import Bound, accepted, ones_or, round_weights, start_clock
 from fgraph.programs.structures import structure_of
@@ -37,6 +40,20 @@ class OrthogonalBound(Bound):
     def _proved(self) -> tuple[float, float]:
         orthogonal_mu(self.graph, self.correlation, self._c)
         return _value(self.correlation, self._c), priced(self.graph, self.prices, self._c)
+
+    def exact_ends(self) -> tuple[Fraction, Fraction | float]:
+        if len(self.graph) > MAX_EXACT_ROUNDS:
+            raise ValueError(
+                f"the orthogonal bound is checked in integers up to the limit of {MAX_EXACT_ROUNDS} rounds; the "
+                "ordinary check allows for every rounding error of its factorisations"
+            )
+        return super().exact_ends()
+
+    def _proved_exactly(self) -> tuple[Fraction, Fraction]:
+        return exact_value(self.correlation, self._c), exact_price(self.prices, self._c)
+
+    def _quoted(self, largest: int) -> Certificate:
+        raise ValueError("the orthogonal bound's certificates are dense matrices: see its correlation and prices")
 
     def _per_round(self) -> dict[str, Floats]:
         return {"mu": self.mu, "price": self.prices.diagonal()}

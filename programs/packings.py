@@ -115,7 +115,7 @@ class Arcs:
     circumference: int
 
     @cached_property
-    def _cut(self) -> tuple[Ints, Ints, Ints]:
+    def pieces(self) -> tuple[Ints, Ints, Ints]:
         """The rounds, starts and stops of the arcs when the circle is cut open at 0, in order."""
         starts = self.starts % self.circumference
         stops = starts + self.lengths
@@ -135,7 +135,7 @@ class Arcs:
             whole = each.dtype == np.int64 and each.shape == self.rounds.shape
             require(whole and ((each >= 0) & (each <= most)).all(), "an arc's start or length is out of range")
         require(0 < self.circumference <= 4 * TICKS, "the circumference is out of range")
-        rounds, starts, stops = self._cut
+        rounds, starts, stops = self.pieces
         require(((np.diff(rounds) > 0) | (stops[:-1] <= starts[1:])).all(), "a round holds a point twice")
         band = band_of(graph) if np.array_equal(self.rounds, np.arange(len(graph))) else None
         if band is None or not reach_on_line(band, self.starts, self.lengths) <= self.circumference:
@@ -152,7 +152,7 @@ class Arcs:
 
     def noise(self, graph: Graph, rng: np.random.Generator) -> Floats:
         """The increments of one Brownian path around the circle."""
-        rounds, starts, stops = self._cut
+        rounds, starts, stops = self.pieces
         points, index = np.unique(np.concatenate([starts, stops]), return_inverse=True)
         path = np.cumsum(np.sqrt(np.diff(points, prepend=0) / self.circumference) * rng.standard_normal(len(points)))
         return np.bincount(rounds, path[index[len(rounds) :]] - path[index[: len(rounds)]], len(graph))

@@ -80,7 +80,7 @@ def mixture_adversary(
         bound = upper_bound(graph, weights=weights_for(graph, loss_range), tol=1e-4, time_limit=limit)
         found = [find_mixture(graph, bound.mu, widths, clock)]
         if found[0][1] < 0.9999 * (widths @ bound.mu) and len(graph) <= MAX_COMPLEMENT_ROUNDS and not clock.expired:
-            found.append(by_complement(graph, bound.mu, widths))
+            found.append(by_complement(graph, bound.mu, widths, clock))
     return PackingAdversary(graph, max(found, key=lambda pair: pair[1])[0], 0.0, actions=actions, loss_range=loss_range)
 
 

@@ -1,6 +1,7 @@
 """The search for the bracket's arguments: the quick ones always, and each slow one where it can still win."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ from fgraph.learners.learner import Learner
 from fgraph.programs import orthogonal_matrices
 from fgraph.programs.catalogue import Solves, is_quick
 from fgraph.programs.colourings import find_colouring
-from fgraph.programs.minimax import MinimaxRegret, minimax_regret
+from fgraph.programs.minimax import MAX_ROUNDS, MinimaxRegret, minimax_regret
 from fgraph.programs.minimax_game import most_rounds
 from fgraph.programs.mixtures import find_mixture
-from fgraph.programs.packings import Packing
+from fgraph.programs.packings import Intervals, Packing
 from fgraph.programs.result import ConvergenceError, ones_or
+from fgraph.programs.structures import structure_of
+from fgraph.programs.structures.order_search import OrthogonalWitness
 from fgraph.programs.upper import OrderBound
 from fgraph.regret.adversary import Adversary, MinimaxAdversary, SharedCoinAdversary
 from fgraph.regret.gaussian import DRIFT, OrthogonalAdversary, PackingAdversary, drift_regret, driftless_regret
@@ -24,6 +27,7 @@ from fgraph.regret.ranges import Ranges, widths_of
 from fgraph.solvers.progress import Progress
 
 EXACT, HEDGE, UNIFORM = "exact minimax", "Hedge on each order", "uniform play"
+HEAT, DRIFTLESS, ORTHOGONAL = "heat learner", "driftless adversary", "orthogonal adversary"
 SMALL = 60  # up to this many rounds every argument is quick, and is tried
 
 
@@ -46,11 +50,12 @@ class Arguments:
         if actions == 1:
             return
         if actions == 2:
-            self.learners["heat learner"] = HeatLearner.on(self.bound).prepare(graph)
+            self.learners[HEAT] = HeatLearner.on(self.bound).prepare(graph)
         packing, _ = find_mixture(graph, self.bound.mu, self._c, clock.part("mixture", 0.3), colours)
         for name, adversary in packing_floors(graph, packing, self._game).items():
             self._add(name, adversary)
         if actions == 2:
+            self._try_tilted()
             self._try_spectral()
         self._try_orthogonal()
         self._try_exact()
@@ -63,13 +68,33 @@ class Arguments:
     def _floor(self) -> float:
         return max(adversary.forces for adversary in self.adversaries.values())
 
+    @property
+    def _heat(self) -> float:
+        """The heat learner's guarantee, in the units of the programs' weights."""
+        return self.learners[HEAT].guarantee(self._graph, 2) or 0.0
+
+    def _try_tilted(self) -> None:
+        """On short orders a round with a large mu counts for more at both ends than it does in UB. Solving with more
+        weight on such rounds gives a flow and a mixture that narrow the bracket by a few per cent."""
+        graph, unit = self._graph, self._widths.max() / self._c.max()
+        if not graph.is_transitive or len(graph) <= MAX_ROUNDS or unit * self._heat < 1.28 * self._floor:
+            return
+        for tilt in 0.3, 1.2:
+            if self._clock.expired:
+                return
+            weights = self._c * (1 + tilt * self.bound.mu**2)
+            tilted = structure_of(graph).solve_upper(weights, 1e-3, self._clock.part("tilted bound", 0.4))
+            learner = HeatLearner.on(replace(self.bound, cover=tilted.above)).prepare(graph)
+            self.learners[HEAT] = min(self.learners[HEAT], learner, key=lambda each: each.guarantee(graph, 2) or 0.0)
+            adversary = PackingAdversary(graph, Intervals(tilted.below**2), 0.0, **self._game)
+            self._add(DRIFTLESS, max(self.adversaries[DRIFTLESS], adversary, key=lambda each: each.forces))
+
     def _try_spectral(self) -> None:
-        ceiling = self.learners["heat learner"].guarantee(self._graph, 2) or 0.0
         if len(self._graph) > spectral.MAX_ROUNDS or self._clock.expired or self._graph.is_transitive:
             return
         estimator = spectral.Estimator(self._graph, self._c)
         # On large graphs the certificate has come out at least a third above that hope.
-        if estimator.best_hope() * (1 if len(self._graph) <= 5 * SMALL else 1.25) >= ceiling:
+        if estimator.best_hope() * (1 if len(self._graph) <= 5 * SMALL else 1.25) >= self._heat:
             return
         if certificate := spectral.certify(estimator, self._clock.part("spectral learner", 0.8)):
             self.learners["spectral learner"] = spectral.SpectralLearner(certificate, self._solves.weights)
@@ -81,6 +106,10 @@ class Arguments:
         hope = driftless_regret(self.bound.mu, self._widths, self._actions) * self.bound.upper / (self.bound.lower or 1)
         share = min(math.sqrt(size * (c @ c)) / (self.bound.upper or 1), 1)  # a block's OB is at most its weight
         if len(graph) > SMALL and share * hope <= 1.01 * self._floor:
+            return None
+        if isinstance(witness := self.bound.witness, OrthogonalWitness):  # UB has already solved it
+            whole = (np.arange(len(graph)),), (witness.correlation,)
+            self._add(ORTHOGONAL, OrthogonalAdversary(graph, *whole, **self._game))
             return
         blocks, correlations, heaviest_first = [], [], np.argsort(-c, kind="stable")
         for first in range(0, len(graph), size):
@@ -96,9 +125,7 @@ class Arguments:
             blocks.append(rounds)
             correlations.append(search.run(1e-2, clock).correlation())
         if blocks:
-            self._add(
-                "orthogonal adversary", OrthogonalAdversary(graph, tuple(blocks), tuple(correlations), **self._game)
-            )
+            self._add(ORTHOGONAL, OrthogonalAdversary(graph, tuple(blocks), tuple(correlations), **self._game))
 
     def _try_exact(self) -> None:
         """With too many actions for that, the value for two is a floor, which is worth having while it is quick."""
@@ -123,7 +150,7 @@ def packing_floors(graph: Graph, packing: Packing, game: dict[str, Any]) -> dict
     drifts, widths = [DRIFT * scale for scale in (1, 1.15, 1.3, 1.6, 2)], driftless.widths
     drift = max(drifts, key=lambda each: drift_regret(driftless.masses, widths, each))
     return {
-        "driftless adversary": driftless,
+        DRIFTLESS: driftless,
         "adversary with drift": PackingAdversary(graph, packing, drift, **game),
         "fair coins": SharedCoinAdversary(graph, np.arange(len(graph)), **game),
     }

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from reference import graphs
 
 import fgraph as fg
-from fgraph.learners.spectral import MAX_ROUNDS, SpectralLearner
+from fgraph.learners.spectral import MAX_ROUNDS
 from fgraph.programs.minimax import binary_sequences
 from fgraph.solvers.progress import Progress
 
@@ -17,7 +17,7 @@ from fgraph.solvers.progress import Progress
 def test_the_certificate_bounds_the_error_and_no_sequence_beats_the_guarantee(graph, seed):
     ranges = np.random.default_rng(seed).choice([0, 0.5, 1, 1, 3], len(graph))
     ranges[0] += not ranges.any()
-    learner = SpectralLearner().for_ranges(ranges).prepare(graph)
+    learner = fg.SpectralLearner().for_ranges(ranges).prepare(graph)
     certificate, guarantee = learner.certificate, learner.guarantee(graph, 2)
     certificate.verify()
     sequences = binary_sequences(graph)
@@ -29,7 +29,7 @@ def test_the_certificate_bounds_the_error_and_no_sequence_beats_the_guarantee(gr
 
 def test_on_a_dense_random_graph_it_follows_the_law_and_resists_the_orthogonal_adversary(tmp_path):
     graph = fg.random_dag(420, 0.5, seed=0)
-    learner = SpectralLearner().prepare(graph)
+    learner = fg.SpectralLearner().prepare(graph)
     guarantee = learner.guarantee(graph, 2)
     assert guarantee < 0.85 * 420**0.75
     row = fg.monte_carlo(graph, fg.orthogonal_adversary(graph, tol=0.05), learner, runs=100, seed=0).iloc[0]
@@ -42,8 +42,8 @@ def test_on_a_dense_random_graph_it_follows_the_law_and_resists_the_orthogonal_a
 
 def test_refusals():
     with pytest.raises(ValueError, match="two actions"):
-        fg.play(fg.delayed(3, 0), np.zeros((3, 3)), SpectralLearner())
+        fg.play(fg.delayed(3, 0), np.zeros((3, 3)), fg.SpectralLearner())
     with pytest.raises(ValueError, match="another graph"):
-        SpectralLearner().prepare(fg.delayed(3, 0)).prepare(fg.delayed(3, 1))
+        fg.SpectralLearner().prepare(fg.delayed(3, 0)).prepare(fg.delayed(3, 1))
     with pytest.raises(ValueError, match="limit"):
-        SpectralLearner().prepare(fg.delayed(MAX_ROUNDS + 1, 0))
+        fg.SpectralLearner().prepare(fg.delayed(MAX_ROUNDS + 1, 0))

@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from fractions import Fraction
 from itertools import product
 
 import cvxpy as cp
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reference import graphs
+from reference import TRIANGLE, graphs
 
 import fgraph as fg
 
@@ -107,3 +108,49 @@ def test_binary_losses_are_not_always_the_worst():
         for x in [np.array([0.4, *bits])]
     ]
     assert max(softened) > worst.regret + 0.05
+
+
+@pytest.mark.parametrize(
+    ("graph", "actions", "weights", "value"),
+    [
+        (fg.delayed(5, 0), 2, None, Fraction(15, 16)),
+        (fg.delayed(10, 2), 2, None, Fraction(9, 4)),
+        (fg.batched(3, 3), 3, [0.1, 0, 7.0], (Fraction(0.1) + 7) * Fraction(2, 3)),
+    ],
+    ids=str,
+)
+def test_exact_ends_hold_the_true_value(graph, actions, weights, value):
+    solution = fg.minimax_regret(graph, actions, weights=weights)
+    solution.verify(exact=True)
+    lower, upper = solution.exact_ends()
+    assert value * (1 - 1e-9) <= lower <= value <= upper <= value * (1 + 1e-9)
+    with pytest.raises(fg.CertificateError):
+        replace(solution, upper=float(value) * (1 - 1e-9)).verify(exact=True)
+
+
+@pytest.mark.parametrize(
+    ("graph", "actions"), [(fg.bounded_recall(5, 2), 2), (TRIANGLE, 2), (fg.delayed(3, 1), 3)], ids=repr
+)
+def test_the_printed_tables_prove_the_value_by_themselves(graph, actions):
+    solution = fg.minimax_regret(graph, actions)
+    certificate = solution.certificate()
+    strategy, sequences = certificate.tables.values()
+    plays = {(t, sees): play for t, sees, *play in zip(*strategy.values(), strict=True)}
+    assert all(sum(play) == 1 for play in plays.values()) and sum(sequences["chance"]) == 1
+
+    def steps(words):
+        keys = [(t, " ".join(f"{s}:{words[s]}" for s in graph.visible(t))) for t in range(len(graph))]
+        losses = np.array([list(map(int, word)) for word in words], object)
+        return zip(keys, losses, strict=True), losses.sum(axis=0).min()
+
+    words = ["".join(bits) for bits in product("01", repeat=actions)][1:-1]
+    games = map(steps, product(words, repeat=len(graph)))
+    assert certificate.upper == max(sum(plays[key] @ loss for key, loss in paid) - best for paid, best in games)
+    expected, comparator = dict.fromkeys(plays, 0), 0
+    for chance, text in zip(*sequences.values(), strict=True):
+        paid, best = steps(text.split())
+        comparator += chance * best
+        for key, loss in paid:
+            expected[key] = expected[key] + chance * loss
+    assert certificate.lower == sum(np.min(each) for each in expected.values()) - comparator
+    assert certificate.lower == certificate.upper == pytest.approx(solution.value)

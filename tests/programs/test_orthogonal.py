@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from reference import TRIANGLE, graphs, sees
 
 import fgraph as fg
+from fgraph.programs.orthogonal_exact import exact_price, exact_value
 from fgraph.programs.orthogonal_matrices import MAX_ROUNDS
 from fgraph.solvers.semidefinite import theta
 
@@ -25,7 +26,7 @@ def brute_force(graph, weights):
 def test_the_value_equals_brute_force_and_its_mu_is_feasible_for_ub(graph, seed):
     weights = np.random.default_rng(seed).choice([0, 0.2, 1, 1, 3], len(graph))
     bound = fg.orthogonal_bound(graph, weights=weights, tol=1e-8)
-    bound.verify()
+    bound.verify(exact=True)
     assert bound.value == pytest.approx(brute_force(graph, weights), rel=1e-5, abs=1e-6)
     assert fg.orthogonal_bound(graph, weights=weights, method="cvxpy", tol=1e-5).value == pytest.approx(
         bound.value, rel=1e-5
@@ -39,6 +40,16 @@ def test_an_odd_cycle_has_lovaszs_value(rounds):
     cosine = math.cos(math.pi / rounds)
     bound = fg.orthogonal_bound(fg.from_networkx(nx.cycle_graph(rounds, nx.DiGraph)), tol=1e-9)
     assert bound.value**2 == pytest.approx(rounds * rounds * cosine / (1 + cosine))
+
+
+def test_the_exact_check_holds_the_true_value_and_refuses_what_is_not_definite():
+    bound = fg.orthogonal_bound(fg.from_networkx(nx.cycle_graph(5, nx.DiGraph)), tol=1e-10)
+    lower, upper = bound.exact_ends()
+    assert lower**4 < 125 < upper**4
+    with pytest.raises(fg.CertificateError):
+        exact_value(np.eye(5) + (1 + 1e-9) * (bound.correlation - np.eye(5)), np.ones(5))
+    with pytest.raises(fg.CertificateError):
+        exact_price(bound.prices - 1e-8 * np.eye(5), np.ones(5))
 
 
 def test_a_cycle_can_part_it_from_ub_on_a_perfect_graph():
@@ -71,7 +82,7 @@ def test_splitting_agrees_with_the_interior_point(monkeypatch, density, tol):
 def test_the_weights_may_have_any_scale(scale):
     graph, weights = fg.random_dag(12, 0.5, seed=0), np.geomspace(1e-8, 1, 12)
     bound = fg.orthogonal_bound(graph, weights=scale * weights)
-    bound.verify()
+    bound.verify(exact=True)
     assert bound.value == pytest.approx(scale * brute_force(graph, weights), rel=1e-3)
 
 

@@ -14,7 +14,6 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from reference import KINDS, random_graph
 
 import fgraph as fg
-from fgraph.learners.spectral import SpectralLearner
 from fgraph.programs.minimax_game import Game
 
 DRAWS = 60
@@ -57,7 +56,7 @@ def faults(seed):
         f"{name} is below minimax" for name, each in bounds.ceilings.items() if each < unit * exact.lower - slack
     )
 
-    learners = [bounds.learner, *bounds.learners.values()] + [SpectralLearner().prepare(graph)] * (
+    learners = [bounds.learner, *bounds.learners.values()] + [fg.SpectralLearner().prepare(graph)] * (
         seed % 3 > 0 and actions == 2
     )
     for learner, table in itertools.product(learners, hard_tables(graph, actions, low, high, rng)):
