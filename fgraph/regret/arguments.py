@@ -106,7 +106,7 @@ class Arguments:
         hope = driftless_regret(self.bound.mu, self._widths, self._actions) * self.bound.upper / (self.bound.lower or 1)
         share = min(math.sqrt(size * (c @ c)) / (self.bound.upper or 1), 1)  # a block's OB is at most its weight
         if len(graph) > SMALL and share * hope <= 1.01 * self._floor:
-            return None
+            return
         if isinstance(witness := self.bound.witness, OrthogonalWitness):  # UB has already solved it
             whole = (np.arange(len(graph)),), (witness.correlation,)
             self._add(ORTHOGONAL, OrthogonalAdversary(graph, *whole, **self._game))
