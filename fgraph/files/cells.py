@@ -73,6 +73,8 @@ def stacked(columns: Sequence[pd.Series]) -> pd.Series:
 
 
 def _widened(column: pd.Series) -> pd.Series:
+    if column.dtype == object and isinstance(next(iter(column.dropna()), None), np.ndarray):
+        raise ValueError("a column that is needed holds lists; give each value a row or a column of its own")
     if isinstance(column.dtype, pd.PeriodDtype | pd.DatetimeTZDtype):
         return column.dt.tz_convert("UTC") if column.dtype.kind == "M" else column.dt.to_timestamp()
     if column.dtype.kind in "bi" or (column.dtype.kind == "u" and not column.ge(2**63).any()):

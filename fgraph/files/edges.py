@@ -72,9 +72,9 @@ def _stored_graph(suffix: str, data: bytes) -> nx.Graph:
         matrix = scipy.sparse.coo_array((scipy.io.mmread if suffix == ".mtx" else scipy.sparse.load_npz)(stream))
         check_rounds(max(matrix.shape))
         return nx.from_scipy_sparse_array(matrix != 0, create_using=nx.DiGraph)
-    if suffix == ".gml":  # labels are optional, and may repeat
+    if suffix == ".gml" and b"<graphml" not in data[:1000]:  # some name GraphML so
         graph = nx.parse_gml(data.decode("utf-8-sig"), label="id")
-        labels = nx.get_node_attributes(graph, "label")
+        labels = nx.get_node_attributes(graph, "label")  # which are optional, and may repeat
         return nx.relabel_nodes(graph, labels) if len(set(labels.values())) == len(graph) else graph
     if suffix == ".json":
         if "nodes" not in (links := json.load(stream)):

@@ -19,7 +19,7 @@ _COUNTER_NAME = re.compile(r"t|round|row|index|step|period|epoch|iteration|time(
 
 def dated(table: FileTable, free: list[int]) -> int | None:
     """The one of the `free` columns that holds dates, or else the file's own index."""
-    found = [each for each in free if not re.fullmatch(r"-?\d*[.,]?\d+", str(table.frame[each].iloc[0]))]
+    found = [each for each in free if not re.match(r"-?\d*[.,]?\d+$|\[", str(table.frame[each].iloc[0]))]
     found = [each for each in found if is_date(table.cells(each)).mean() > 0.5] or sorted({*table.labels} & {*free})
     if len(found) > 1:
         both = " and ".join(repr(table.names[each]) for each in found[:2])

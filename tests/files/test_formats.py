@@ -129,6 +129,13 @@ def test_json_lines_keep_zones_gaps_and_long_integers():
         read_events(write("t.jsonl", '{"s": "2024-01-01T12:00:00Z", "e": "2024-01-01T13:00:00"}'), "s", "e")
 
 
+def test_a_column_of_lists_is_no_id_and_no_obstacle():
+    path = write("t.jsonl", '{"at": 0, "size": 600, "blocks": [0, 1]}\n{"at": 5, "size": 90, "blocks": [0]}\n')
+    assert read_losses(path, "size")["size"].tolist() == [600, 90] and read_table(path).shape == (2, 3)
+    with pytest.raises(ValueError, match="holds lists"):
+        read_trace(path, "blocks")
+
+
 def test_quoted_ids_stay_apart():
     assert read_trace(write("t.csv", 'n,item\n1,"a, ""b"""\n2,"a,""b"""\n'), "item").tolist() == ['a, "b"', 'a,"b"']
 
@@ -151,6 +158,7 @@ GRAPH_WRITERS = {
     "json": lambda graph, name: write(name, json.dumps(node_link(graph))),
     "mtx": lambda graph, name: scipy.io.mmwrite(name, nx.to_scipy_sparse_array(graph, range(4))),
     "npz": lambda graph, name: scipy.sparse.save_npz(name, nx.to_scipy_sparse_array(graph, range(4))),
+    "graphml.gml": nx.write_graphml,
     "graphml.gz": nx.write_graphml,
 }
 
