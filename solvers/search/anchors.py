@@ -119,7 +119,7 @@ def _scan(
                 work += degree * degree // 2
             if not is_settled:
                 met[anchor] = x[anchor] + _climb(graph, candidates, own, best, scratch)
-                work += degree * (degree + 32)
+                work += degree * (4 * words + 24)
                 if effort > 1 and bounds[anchor] > max(met[anchor], threshold[0]):
                     stack.profit[0], stack.top[0], position[SPENT] = x[anchor], -1, 0
                     found.status[DEPTH] = found.status[FOUND] = found.status[FINISHED] = 0
