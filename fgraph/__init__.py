@@ -18,6 +18,7 @@ from fgraph.programs.lower import lower_bound
 from fgraph.programs.minimax import minimax_regret
 from fgraph.programs.orders import heaviest_order, tight_subgraph
 from fgraph.programs.orthogonal import orthogonal_bound
+from fgraph.programs.own_basis import basis_from_flow, basis_from_model, basis_from_orders
 from fgraph.programs.result import CertificateError, ConvergenceError
 from fgraph.programs.upper import dual_bound, upper_bound
 from fgraph.regret import *  # noqa: F403
@@ -29,6 +30,9 @@ __version__ = "0.2.0"
 __all__ = [
     "CertificateError",
     "ConvergenceError",
+    "basis_from_flow",
+    "basis_from_model",
+    "basis_from_orders",
     "cover_number",
     "dual_bound",
     "files",

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import singledispatch
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
@@ -36,14 +37,14 @@ def listed_covers(cover: Cover, graph: Graph, weights: Floats, value: float, tol
         ):
             yield listed
         else:
-            orders = Lists.joined([listed.orders, Lists.sized(alone, np.ones_like(alone))])
+            orders = Lists.joined([listed.orders, Lists.singles(alone)])
             shares = np.maximum(weights[alone] / value, 1e-3 * tol / len(graph))
             yield OrderCover(orders, shares_of(np.append(listed.shares, shares)))
 
 
 def quoted_orders(cover: Cover, graph: Graph, weights: Floats, largest: int) -> tuple[Lists, Floats]:
     """Orders with small whole multiplicities, for a `Certificate`."""
-    listed = _within(cover, graph, weights, 1 / max(largest, 10) ** 2)[0]
+    listed = shortest_list(cover, graph, weights, 1 / max(largest, 10) ** 2)[0]
     return listed.orders, np.maximum(numerators(listed.shares, largest), 1)
 
 
@@ -68,9 +69,16 @@ def _candidates(
 def _runs(
     cover: WindowCover, graph: WindowGraph, weights: Floats, needed: Bools, value: float, tol: float
 ) -> Iterator[OrderCover]:
-    for kept in _heaviest(cover.shares, len(graph) // graph.span):
+    """An optimum rests on few runs. A loose solution is smeared over all, and is sampled at ever more even steps."""
+    fewest, begun = len(graph) // graph.span, np.cumsum(np.append(0, cover.shares))
+    few = takewhile(lambda kept: len(kept) <= 4 * fewest, _heaviest(cover.shares, fewest))
+    sampled = (np.diff(np.rint(begun * (fewest + 1) * 2**power)) for power in range(2, 40))
+    for shares in chain(
+        (cover.shares * np.bincount(kept, minlength=len(cover.shares)) for kept in few), sampled, [cover.shares]
+    ):
+        kept = np.flatnonzero(shares)
         _check_entries(len(kept) * graph.span)
-        yield OrderCover(graph.runs(kept), shares_of(cover.shares[kept]))
+        yield OrderCover(graph.runs(kept), shares_of(shares[kept]))
 
 
 @_candidates.register
@@ -106,15 +114,16 @@ def _products(
     values, inner = modules.rounds.sums(weights), [OrderCover(Lists.of([[0]]), np.ones(1))]
     which = np.zeros(len(modules.outer), np.int32)
     for shape, rounds, of_part in cover.parts(graph):
-        listed, values[part[rounds[:, 0]]] = _within(of_part, shape, weights[rounds[0]], 0.45 * room)
+        listed, values[part[rounds[:, 0]]] = shortest_list(of_part, shape, weights[rounds[0]], 0.45 * room)
         which[part[rounds[:, 0]]] = len(inner)
         inner.append(listed)
-    outer = _within(cover.outer, modules.outer, values, 0.45 * room)[0]
+    outer = shortest_list(cover.outer, modules.outer, values, 0.45 * room)[0]
     orders, shares = _coupled(outer, inner, which, modules.rounds)
     yield OrderCover(arranged(graph, orders), shares)
 
 
-def _within(cover: Cover, graph: Graph, weights: Floats, tol: float) -> tuple[OrderCover, float]:
+def shortest_list(cover: Cover, graph: Graph, weights: Floats, tol: float) -> tuple[OrderCover, float]:
+    """The first list within the factor 1 + tol of the cover itself, and its value."""
     own = cover_value(cover.coverage(graph), weights)
     for listed in listed_covers(cover, graph, weights, own, tol):
         coverage = listed.orders.totals(listed.shares, len(graph))

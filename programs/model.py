@@ -1,12 +1,15 @@
 """A cvxpy model with named parts, for researchers to read, change and solve."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from fgraph._checks import one_of
+from fgraph.graphs.base import Graph
+from fgraph.programs.covers import Cover
 from fgraph.programs.result import ConvergenceError
 from fgraph.solvers.kernel import Floats
 
@@ -40,6 +43,7 @@ class Model:
     objective: "cp.Minimize | cp.Maximize"
     variables: dict[str, "cp.Variable"]
     constraints: dict[str, "cp.Constraint"]
+    cover: "Callable[[Model], tuple[Graph, Cover]] | None" = field(default=None, repr=False)  # reads a solution
     _problem: Any = field(default=None, init=False, repr=False, compare=False)
 
     @property

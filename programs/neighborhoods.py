@@ -115,10 +115,14 @@ class ListedNeighborhoods(Neighborhoods):
         return self.maximize(program, read, tol, clock).tightened(best)
 
     def _descend(self, sets: Lists, weights: Floats, read: Reading, tol: float, clock: Progress) -> LowerProof:
-        """The descent on covers, with the neighbourhoods for orders, for as long as it converges well."""
+        """The descent on covers, with the neighbourhoods for orders, for as long as it converges well.
+
+        Under a time limit, any progress is worth more than a factorisation that may not finish.
+        """
         filled, trend, best = np.flatnonzero(sets.sizes), Trend(40), None
+        slow = 0.6 if clock.remaining is None else 0.99
         descent, prices = Descent(sets := sets.take(filled), weights), np.zeros(len(self.leaders))
-        while best is None or not (best.gap <= tol or clock.expired or trend.is_slower_than(0.6)):
+        while best is None or not (best.gap <= tol or clock.expired or trend.is_slower_than(slow)):
             descent.improve(30, clock)
             x, prices[filled] = descent.x, descent.shares
             x /= sets.greatest(sets.sums(x), len(x))

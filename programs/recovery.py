@@ -11,10 +11,14 @@ from numpy.typing import ArrayLike
 
 from fgraph._checks import real_number
 from fgraph.graphs.base import Graph, check_graph
+from fgraph.graphs.transitive import TransitiveGraph
+from fgraph.programs.covers import FlowCover, OrderCover, shares_of
 from fgraph.programs.enumeration import maximal_orders
 from fgraph.programs.model import Model
 from fgraph.programs.orders import tight_subgraph
 from fgraph.programs.result import weights_of
+from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists
 
 
@@ -23,12 +27,17 @@ def order_recovery_model(graph: Graph, mu: ArrayLike, tol: float = 1e-3) -> Mode
     import cvxpy as cp
 
     mu = weights_of(mu, len(check_graph(graph)), "mu")
-    orders = Lists.of(maximal_orders(graph)).matrix(len(graph))
+    listed = Lists.of(maximal_orders(graph))
+    orders = listed.matrix(len(graph))
     loads = orders @ mu**2
     is_slack = loads < (1 - real_number(tol, "tol", 0, 1)) * loads.max()
     rho = cp.Variable(orders.shape[0], nonneg=True, name="rho")
     constraints = {"rounds": cp.multiply(mu, orders.T @ rho) >= 1, "tight": is_slack.astype(float) @ rho == 0}
-    return Model(cp.Minimize(cp.sum(rho)), {"rho": rho}, constraints)
+
+    def read(model: Model) -> tuple[Graph, OrderCover]:
+        return graph, OrderCover(listed, shares_of(model.primal("rho")))
+
+    return Model(cp.Minimize(cp.sum(rho)), {"rho": rho}, constraints, read)
 
 
 def flow_recovery_model(graph: Graph, mu: ArrayLike, tol: float = 1e-3) -> Model:
@@ -59,4 +68,22 @@ def flow_recovery_model(graph: Graph, mu: ArrayLike, tol: float = 1e-3) -> Model
         "rounds": cp.multiply(mu, enter + into @ flow) >= 1,
         "tight": (1.0 - source) @ enter + (1.0 - sink) @ leave == 0,
     }
-    return Model(cp.Minimize(cp.sum(enter)), {"flow": flow, "enter": enter, "leave": leave}, constraints)
+
+    def read(model: Model) -> tuple[Graph, FlowCover]:
+        amounts = model.primal("flow")[: len(edges)]
+        return cover_of_edges(graph, edges, amounts, model.primal("enter") + into @ amounts)
+
+    return Model(cp.Minimize(cp.sum(enter)), {"flow": flow, "enter": enter, "leave": leave}, constraints, read)
+
+
+def cover_of_edges(graph: Graph, edges: Ints, amounts: Floats, through: Floats) -> tuple[Graph, FlowCover]:
+    """The closure of some of a transitive graph's edges, and a flow on it that sends at least `through` each round."""
+    assert graph.playing_order is not None
+    rounds, (seen, viewer) = len(graph), edges.T
+    entering, leaving = np.bincount(viewer, amounts, rounds), np.bincount(seen, amounts, rounds)
+    through, starts = np.maximum.reduce([entering, leaving, through]), 2 * np.argsort(graph.playing_order) + 1
+    tail = np.concatenate([starts, starts[seen] + 1, np.zeros(rounds, int), starts + 1])
+    head = np.concatenate([starts + 1, starts[viewer], starts, np.full(rounds, 2 * rounds + 1)])
+    network = Network(tail, head, rounds, 2 * rounds + 2)
+    flow = np.concatenate([through, amounts, through - entering, through - leaving])
+    return TransitiveGraph(network), FlowCover(network.unit_flow(flow))

@@ -139,12 +139,12 @@ class Bound(Report):
     def _proved(self) -> tuple[float, float]:
         """The two ends that the certificates prove. Raises ValueError if one is infeasible."""
 
+    @abstractmethod
     def _proved_exactly(self) -> tuple[Fraction, Fraction | float]:
         """The same in integers, for certificates that `_proved` has accepted."""
-        raise NotImplementedError(f"{type(self).__name__} has no check in integer arithmetic")
 
-    def _quoted(self, largest: int) -> Certificate:
-        raise NotImplementedError(f"{type(self).__name__} has no certificate in fractions")
+    @abstractmethod
+    def _quoted(self, largest: int) -> Certificate: ...
 
     @staticmethod
     def _checked(prove: Callable[[], tuple[Any, Any]]) -> tuple[Any, Any]:

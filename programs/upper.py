@@ -156,8 +156,14 @@ def dual_model(graph: Graph, form: str = "compact", *, weights: ArrayLike | None
 
     c = ones_or(round_weights(graph, weights), graph)
     x = cp.Variable(len(graph), name="x")
-    variables, constraints = formed(graph, form).order_constraints(x)
-    return Model(cp.Maximize(c @ cp.sqrt(x)), {"x": x, **variables}, constraints)
+    structure = formed(graph, form)
+    variables, constraints = structure.order_constraints(x)
+    return Model(
+        cp.Maximize(c @ cp.sqrt(x)),
+        {"x": x, **variables},
+        constraints,
+        lambda model: (graph, structure.cover_of(model.dual("orders"))),
+    )
 
 
 def _solve(

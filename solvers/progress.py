@@ -1,5 +1,6 @@
 """A clock for long work: it knows the limits, and shows a progress bar once the wait is noticeable."""
 
+import atexit
 import math
 import os
 import sys
@@ -75,9 +76,13 @@ class Progress:
             except Exception as error:
                 running.set_exception(error)
 
-        Thread(target=run, daemon=True).start()
+        worker = Thread(target=run, daemon=True)
+        worker.start()
         while wait([running], 0.05).not_done:
-            self.check()
+            self.tick(0)
+            if self.expired:
+                atexit.register(worker.join)  # a C++ call that returns while Python shuts down aborts the process
+                raise Expired
         return running.result()
 
     def tick(self, steps: int = 1, note: str | None = None) -> None:

@@ -40,6 +40,10 @@ class Lists:
         return Lists(members.astype(np.int32, copy=False), offsets)
 
     @staticmethod
+    def singles(members: Ints) -> "Lists":
+        return Lists.sized(members, np.ones_like(members))
+
+    @staticmethod
     def joined(parts: Sequence["Lists"]) -> "Lists":
         none = np.zeros(0, np.int32)
         sizes = np.concatenate([none, *(part.sizes for part in parts)])

@@ -130,8 +130,16 @@ class Structure(Generic[Kind]):
         shares = cp.Variable((len(orders), int(orders.sizes.max())), nonneg=True, name="lambda")
         cells = Lists.ranges(np.arange(len(orders)) * shares.shape[1], orders.sizes).members
         per_round = scipy.sparse.csr_array((np.ones(len(cells)), (orders.members, cells)), (len(weights), shares.size))
-        cost = cp.sum(cp.norm(cp.multiply((per_round.T @ weights).reshape(shares.shape), shares), 2, axis=1))
-        return Model(cp.Minimize(cost), {"lambda": shares}, {"rounds": per_round @ cp.vec(shares, order="C") == 1})
+        scale = np.ones(shares.size)  # the padding too has a cost, which keeps it at 0
+        scale[cells] = weights[orders.members]
+        cost = cp.sum(cp.norm(cp.multiply(scale.reshape(shares.shape), shares), 2, axis=1))
+
+        def read(model: Model) -> tuple[Graph, Cover]:
+            return self.graph, OrderCover(orders, shares_of(np.linalg.norm(model.primal("lambda"), axis=1)))
+
+        return Model(
+            cp.Minimize(cost), {"lambda": shares}, {"rounds": per_round @ cp.vec(shares, order="C") == 1}, read
+        )
 
     def order_constraints(self, x: "cp.Variable") -> Parts:
         """No order's x sums above 1. `cover_of` reads the multipliers of the constraint "orders"."""

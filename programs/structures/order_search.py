@@ -64,6 +64,17 @@ def search_orders(graph: Graph, oracle: Oracle, weights: Floats, tol: float, clo
     return search.best._replace(above=OrderCover(oracle.arranged(cover.orders.take(used)), cover.shares[used]))
 
 
+def solve_on(sets: Lists, weights: Floats, tol: float, clock: Progress) -> OrderProof:
+    """The program with no orders but these."""
+    rounds = len(weights)
+
+    def certify(point: Point) -> OrderProof:
+        x, shares = point.slacks[:rounds], shares_of(point.multipliers[rounds:])
+        return order_proof(x, sets.sums(x).max(), OrderCover(sets, shares), sets.totals(shares, rounds), weights)
+
+    return maximize(packing_program(sets.matrix(rounds), weights), certify, tol, clock)
+
+
 class _Search:
     """`best` is the bracket so far. `apparent` is what its gap would be if the oracle had missed no order."""
 
@@ -72,7 +83,7 @@ class _Search:
         # Equal gains, undamped, give each round its longest order.
         sets = oracle.sweep(np.ones(len(weights)), 0.0, 1.0, clock).sets
         alone = np.flatnonzero(np.bincount(sets.members, minlength=len(weights)) == 0)
-        self._descent = Descent(Lists.joined([sets, Lists.sized(alone, np.ones_like(alone))]), weights)
+        self._descent = Descent(Lists.joined([sets, Lists.singles(alone)]), weights)
         self._effort, self._trend, self._fills_in = FIRST_EFFORT, Trend(12), False
         self.best, self.apparent = self._proof(weights**2, float(np.sum(weights**2))), 1.0
 
@@ -89,7 +100,7 @@ class _Search:
 
     def _should_hand_over(self) -> bool:
         """Where a factorisation would be slow, the descent goes on for as long as it gets anywhere."""
-        if self._trend.is_slower_than(0.9):
+        if self._trend.is_slower_than(0.9 if self._clock.remaining is None else 0.99):
             return True
         if self._fills_in or not (self._trend.is_slower_than(0.6) or self.apparent <= HANDOVER > 10 * self._tol):
             return False
@@ -122,14 +133,7 @@ class _Search:
         return order_proof(x, heaviest, cover, descent.coverage / descent.shares.sum(), self._weights)
 
     def restricted(self, sets: Lists, accuracy: float) -> Restricted:
-        rounds = len(self._weights)
-
-        def certify(point: Point) -> OrderProof:
-            x, shares = point.slacks[:rounds], shares_of(point.multipliers[rounds:])
-            cover = OrderCover(sets, shares)
-            return order_proof(x, sets.sums(x).max(), cover, sets.totals(shares, rounds), self._weights)
-
-        proof = maximize(packing_program(sets.matrix(rounds), self._weights), certify, accuracy, self._clock)
+        proof = solve_on(sets, self._weights, accuracy, self._clock)
         assert isinstance(proof.above, OrderCover)
         return Restricted(proof, (proof.above.shares < 1e-2 / len(sets)) & (sets.sums(proof.below**2) < 0.97))
 

@@ -12,7 +12,7 @@ from fgraph.programs.covers import (
     order_proof,
 )
 from fgraph.programs.model import Model, Parts, cover_cost
-from fgraph.programs.neighborhoods import ListedNeighborhoods, LowerProof, Neighborhoods
+from fgraph.programs.neighborhoods import ListedNeighborhoods, LowerProof, Neighborhoods, portions
 from fgraph.programs.packings import Intervals
 from fgraph.programs.structures.general import Structure, structure_of
 from fgraph.solvers.interior.method import Point, SqrtProgram, maximize
@@ -83,21 +83,41 @@ class Transitive(Structure[Kind]):
         return bool(np.diff(runs).mean() > 8)
 
     def solve_lower(self, constraints: Neighborhoods, tol: float, clock: Progress) -> LowerProof:
-        """In prefix sums along the depth-first numbering, each run of visible rounds is a difference of two."""
+        """In prefix sums along the depth-first numbering, each run of visible rounds is a difference of two.
+
+        The rounds between two ends of runs split one variable. The sums start afresh wherever no run passes, so that
+        unrelated rounds are not tied together.
+        """
         if isinstance(constraints, ListedNeighborhoods):
             return constraints.solve(tol, clock)
         rounds, binding, spans = len(self.graph), constraints.binding, self.graph.spans
         assert spans is not None
-        ends = spans.ends.take(self.graph.starts[binding])
-        runs = Rows.differences(ends.members[0::2] - 1, ends.members[1::2] - 1, rounds).matrix()
+        ends, is_cut = spans.ends.take(self.graph.starts[binding]), np.zeros(rounds + 1, bool)
+        is_cut[0] = is_cut[rounds] = is_cut[ends.members] = True
+        is_cut[spans.position[binding]] = is_cut[spans.position[binding] + 1] = True
+        number = np.cumsum(is_cut) - 1
+        piece, first, stop, count = (
+            number[spans.position],
+            number[ends.members[0::2]],
+            number[ends.members[1::2]],
+            number[-1],
+        )
+        is_passed = np.cumsum(np.bincount(first + 1, minlength=count + 1) - np.bincount(stop, minlength=count + 1)) > 0
+        before = np.where(is_passed, np.arange(count + 1) - 1, -1)
+        runs = Rows.differences(before[first], stop - 1, count).matrix()
         visible = Lists(np.arange(runs.shape[0], dtype=np.int32), ends.offsets // 2).matrix(runs.shape[0]) @ runs
-        own = Rows.differences(spans.position - 1, spans.position, rounds).matrix()
-        rows = visible + own[binding] if constraints.closed else scipy.sparse.vstack([visible, own[binding]])
-        inside = np.arange(1, rounds + 1) / (2 * rounds)
-        program = SqrtProgram.of(constraints.weights, own, rows, np.ones(rows.shape[0]), inside)
+        pieces = Rows.differences(before[:-1], np.arange(count), count).matrix()
+        own = pieces[piece[binding]]
+        rows = visible + own if constraints.closed else scipy.sparse.vstack([visible, own])
+        inside = np.arange(1, count + 1) - np.maximum.accumulate(np.arange(count) * ~is_passed[:-1])
+        squares = constraints.weights**2
+        weights, share = np.sqrt(sums_by(piece, squares, count)), portions(squares, piece)
+        program = SqrtProgram.of(weights, pieces, rows, np.ones(rows.shape[0]), inside / (2 * count))
 
         def read(point: Point) -> tuple[Floats, Floats]:
-            return point.slacks[:rounds], sums_by(binding, point.multipliers[rounds : rounds + len(binding)], rounds)
+            return point.slacks[piece] * share, sums_by(
+                binding, point.multipliers[count : count + len(binding)], rounds
+            )
 
         return constraints.maximize(program, read, tol, clock)
 
@@ -114,7 +134,8 @@ class Transitive(Structure[Kind]):
         flow = cp.Variable(self.graph.network.arcs, nonneg=True, name="flow")
         inflow = self._incidence().T @ flow
         conserved = {"conservation": inflow[1:-1] == 0} if self.graph.network.nodes > 2 else {}
-        return Model(cover_cost(inflow[-1], flow[: len(weights)], weights), {"flow": flow}, conserved)
+        cost = cover_cost(inflow[-1], flow[: len(weights)], weights)
+        return Model(cost, {"flow": flow}, conserved, lambda model: (self.graph, self.cover_of(model.primal("flow"))))
 
     def order_constraints(self, x: "cp.Variable") -> Parts:
         """Each node has a time in [0, 1], and each round must fit between its two nodes."""

@@ -82,7 +82,11 @@ class Window(Structure[WindowGraph]):
         begun = cp.Variable(len(t) - span + 2, name="begun")  # the weight of the runs that begin before i
         holding = begun[np.minimum(t + 1, begun.size - 1)] - begun[np.maximum(t - span + 1, 0)]
         constraints = {"none": begun[0] == 0, "weights": cp.diff(begun) >= 0}
-        return Model(cover_cost(begun[-1], holding, weights), {"begun": begun}, constraints)
+
+        def read(model: Model) -> tuple[WindowGraph, WindowCover]:
+            return self.graph, self.cover_of(np.maximum(np.diff(model.primal("begun")), 1e-30))
+
+        return Model(cover_cost(begun[-1], holding, weights), {"begun": begun}, constraints, read)
 
     def order_constraints(self, x: "cp.Variable") -> Parts:
         time, parts = _prefix_sums(x, "time")
