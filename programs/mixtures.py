@@ -4,6 +4,8 @@ If no clique's x sums above 1 and the undirected graph is perfect, such a mixtur
 acyclic graph, it is then feasible in the independent-set program with the value UB.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from fgraph.graphs.base import Graph
@@ -37,8 +39,11 @@ def find_mixture(
         return packing, wanted
     found: list[tuple[Packing, float]] = []
     if (band := band_of(graph)) is not None and x.any():
-        found.append(_valued(around_circle(band, x), weights))
-    if not found or found[0][1] < (1 - 1e-9) * wanted:
+        for arcs in _around_circle(band, x):
+            found.append(_valued(arcs, weights))
+            if found[-1][1] >= (1 - 1e-9) * wanted or clock.expired:
+                break
+    if not found or found[-1][1] < (1 - 1e-9) * wanted:
         colours = find_colouring(graph, weights, clock) if colours is None else colours
         sizes = np.bincount(colours, weights / (weights.max() or 1))
         value = float(np.linalg.norm(sizes))
@@ -62,12 +67,19 @@ def _valued(arcs: Arcs, weights: Floats) -> tuple[Arcs, float]:
     return arcs, float(weights @ np.sqrt(np.bincount(arcs.rounds, arcs.lengths, len(weights)) / arcs.circumference))
 
 
-def around_circle(band: Band, x: Floats) -> Arcs:
-    """Lay the rounds on a line as if no loss expired, and wind it on a circle as long as an edge can reach."""
+def _around_circle(band: Band, x: Floats) -> Iterator[Arcs]:
+    """Lay the rounds on a line as if no loss expired, and wind it on a circle. The first circle is as long as any edge
+    reaches. On the shorter ones, a round stops where it would come round to one that has not expired."""
     timeline = arrival_graph(band.turn, band.first)
-    lengths = np.floor(x * (TICKS / timeline.network.before(x)[-1]))
-    starts = timeline.network.before(lengths)[timeline.starts].astype(np.int64)
-    return Arcs(np.arange(len(x)), starts, lengths.astype(np.int64), int(reach_on_line(band, starts, lengths)))
+    lengths = np.floor(x * (TICKS / timeline.network.before(x)[-1])).astype(np.int64)
+    starts = timeline.network.before(lengths.astype(float))[timeline.starts].astype(np.int64)
+    yield Arcs(np.arange(len(x)), starts, lengths, longest := int(reach_on_line(band, starts, lengths)))
+    oldest = np.full(len(x), TICKS * 2)
+    np.minimum.at(oldest, np.where(band.first <= band.last, band.last, band.turn), starts)
+    used = starts - np.minimum.accumulate(oldest[::-1])[::-1][band.turn]
+    for circumference in np.quantile(used + lengths, [0.5, 0.8, 0.95], weights=np.sqrt(x), method="inverted_cdf"):
+        if 0 < circumference < longest:
+            yield Arcs(np.arange(len(x)), starts, np.clip(circumference - used, 0, lengths), int(circumference))
 
 
 def _first_fit(graph: Graph, x: Floats, clock: Progress) -> list[Arcs]:

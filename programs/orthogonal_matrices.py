@@ -44,11 +44,6 @@ class Search:
         # A heavier round only tightens the prices, so a floor keeps the squares from underflowing.
         self.best = Incumbent(free[self._block], np.maximum(weights[self.counted] / (self.unit or 1), 1e-30))
 
-    @property
-    def upper(self) -> float:
-        """The value of the best prices, before their proof."""
-        return self.unit * math.sqrt(self.best.upper)
-
     def run(self, tol: float, clock: Progress) -> "Search":
         solve_theta(self.best, tol, clock)
         return self

@@ -161,16 +161,16 @@ class Arcs:
 Packing = Singletons | Intervals | Sets | Colours | Arcs
 
 
-def reach_on_line(band: Band, starts: Ints, lengths: Floats | Ints) -> float:
+def reach_on_line(band: Band, starts: Ints, lengths: Ints) -> float:
     """A length that holds any round's arc with those of its viewers; inf unless those begin after it ends."""
     earliest, latest = np.full(len(starts) + 1, np.inf), np.zeros(len(starts) + 1)
-    stops = (starts + lengths).astype(float)
+    stops = np.where(lengths > 0, starts + lengths, 0).astype(float)
     np.minimum.at(earliest, band.turn, starts.astype(float))
     np.maximum.at(latest, band.turn, stops)
     if (np.minimum.accumulate(earliest[::-1])[::-1][band.first] < stops).any():
         return np.inf
     reach = np.where(band.first <= band.last, np.maximum.accumulate(latest)[band.last], stops)
-    return float((np.maximum(reach, stops) - starts).max())
+    return float((np.maximum(reach, stops) - starts).max(initial=0, where=lengths > 0))
 
 
 def viewers_of(members: "scipy.sparse.csr_array", graph: Graph) -> "scipy.sparse.csr_array":

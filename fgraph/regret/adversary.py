@@ -9,6 +9,7 @@ import numpy as np
 
 from fgraph._checks import Seed, whole_number
 from fgraph.graphs.base import Graph, check_graph
+from fgraph.graphs.edges import from_mask
 from fgraph.inputs import MAX_CELLS
 from fgraph.learners.losses import MAX_ACTIONS
 from fgraph.programs.colourings_check import checked_colours
@@ -17,6 +18,7 @@ from fgraph.programs.result import Report, require
 from fgraph.regret.ranges import Ranges, checked_range, widths_of
 from fgraph.solvers.colouring.coins import Law, law_of_sum
 from fgraph.solvers.kernel import Bools, Floats, Ints
+from fgraph.solvers.ragged import index_array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,19 +97,40 @@ class SharedCoinAdversary(Adversary):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MinimaxAdversary(Adversary):
-    """Draws from the worst-case distribution of `minimax_regret`. Any further actions repeat the first ones."""
+    """Draws from the worst-case distribution of `minimax_regret`. Any further actions repeat the first ones.
+
+    With `parts`, the solution is that of a smaller game, whose round j stands for the independent set of the rounds
+    with parts[t] = j. All actions tie in a round whose part is beyond that game.
+    """
 
     solution: MinimaxRegret
+    parts: Ints | None = None
 
     def summary(self) -> dict[str, Any]:
         return {"noise": "minimax distribution", "forces": self.forces}
 
     def _forces(self) -> float:
-        fits = self.solution.graph.same_edges(self.graph) and self.solution.actions <= self.actions
-        require(fits, "the minimax distribution is that of another game")
-        return float(self.solution.game.best_reply(self.solution.checked()[1], self.widths))
+        solved, widths = self.solution, self.widths
+        graph = self.graph if self.parts is None else merged(self.graph, self.parts, len(solved.graph))
+        require(
+            solved.graph.same_edges(graph) and solved.actions <= self.actions, "the distribution is of another game"
+        )
+        if self.parts is not None:
+            widths = np.bincount(self.parts, widths, len(graph))[: len(graph)]
+        return float(solved.game.best_reply(solved.checked()[1], widths))
 
     def _losers(self, rng: np.random.Generator) -> Bools:
         game, chances = self.solution.game, self.solution.distribution
         table = game.vertices[game.sequences[rng.choice(len(chances), p=chances)]]
+        if self.parts is not None:
+            table = np.pad(table, ((0, 1), (0, 0)))[np.minimum(self.parts, len(table))]
         return table[:, np.arange(self.actions) % game.actions] == 1
+
+
+def merged(graph: Graph, parts: Ints, count: int) -> Graph:
+    """The graph on the parts 0..count - 1, in which one sees another if any of its rounds does."""
+    require(len(index_array(parts, "the parts", len(graph))) == len(graph), "there must be a part for each round")
+    member = (parts[:, None] == np.arange(count)).astype(float)
+    sees = member.T @ graph.visible_sum(member) > 0
+    require(not sees.diagonal().any(), "a part is not an independent set")
+    return from_mask(sees)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -104,12 +104,19 @@ def driftless_regret(mu: Floats, widths: Floats, actions: int) -> float:
     a^2 = mu^2 / (1 - mu^2). With one pair this is 1/2 + arcsin(mu) / pi. It is concave in a, so with more pairs the
     chords between computed values stay below it.
     """
-    from scipy.special import ndtr
-
     mu = np.minimum(mu, 1)
     one_pair = float(widths @ np.arcsin(mu) / math.pi)
     if actions == 2:
         return one_pair
+    a = mu / np.sqrt(np.maximum(1 - mu**2, 1e-300))
+    return max(one_pair, float(widths @ np.interp(a, *_edges(actions))))
+
+
+@lru_cache(16)
+def _edges(actions: int) -> tuple[Floats, Floats]:
+    """Values of a, and E Phi(a M) - 1/2 at each."""
+    from scipy.special import ndtr
+
     slopes = np.geomspace(1e-6, 1e3, 300)[:, None]
     nodes, weights = np.polynomial.legendre.leggauss(200)
     reach = 9 / np.maximum(slopes, 1)
@@ -117,5 +124,4 @@ def driftless_regret(mu: Floats, widths: Floats, actions: int) -> float:
     exceeds = 1 - (2 * ndtr(m) - 1) ** (actions // 2) * ndtr(m) ** (actions % 2)
     density = slopes * np.exp(-((slopes * m) ** 2) / 2) / math.sqrt(2 * math.pi)
     edge = (density * exceeds * reach / 2) @ weights * (1 - 1e-9)
-    a = mu / np.sqrt(np.maximum(1 - mu**2, 1e-300))
-    return max(one_pair, float(widths @ np.interp(a, np.append(0, slopes), np.append(0, edge))))
+    return np.append(0, slopes), np.append(0, edge)

@@ -107,6 +107,18 @@ def test_the_orthogonal_floor_has_no_cliff_at_its_size_limit(monkeypatch):
     assert len(beyond.adversaries[name].blocks) == 2 and beyond.floors[name] >= 0.99 * within.floors[name]
 
 
+def test_merged_rounds_give_the_exact_regret_of_a_few_long_batches(tmp_path):
+    graph, exact = fg.batched(600, [100, 300, 200]), fg.minimax_regret(fg.delayed(3, 0), 3, weights=[100, 300, 200])
+    fg.save(fg.regret_bounds(graph, 3), tmp_path / "bracket")
+    bounds = fg.load(tmp_path / "bracket")
+    bounds.verify()
+    assert bounds.lower == pytest.approx(exact.value) and bounds.lower > 1.1 * bounds.floors["shared coins"]
+    row = fg.monte_carlo(graph, bounds.adversary, fg.VisibleHedge(0.01), 300, 0).iloc[0]
+    assert row["mean"] + 4 * row["stderr"] >= bounds.lower
+    with pytest.raises(ValueError, match="independent"):
+        replace(bounds.adversary, parts=np.arange(600) % 3).forces  # noqa: B018
+
+
 def test_a_solved_model_or_biases_become_an_adversary():
     graph, programs = fg.random_dag(9, 0.5, seed=3), fg.programs
     for model, expected in [

@@ -43,5 +43,5 @@ KINDS = [
     ),
     Kind("shared_coin_adversary", SharedCoinAdversary, GAME + "colours"),
     Kind("orthogonal_adversary", OrthogonalAdversary, GAME + "blocks correlations"),
-    Kind("minimax_adversary", MinimaxAdversary, GAME + "solution"),
+    Kind("minimax_adversary", MinimaxAdversary, GAME + "solution parts"),
 ]
