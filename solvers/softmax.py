@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fgraph.solvers.kernel import Floats, instruction, kernel
+from fgraph.solvers.kernel import Floats, inline_kernel, instruction, kernel
 
 
 @instruction
@@ -12,7 +12,7 @@ def power_of_two(exponent: Any) -> float:
     return 2.0 ** int(exponent)
 
 
-@kernel
+@inline_kernel
 def least_of(values: Floats, count: int) -> float:
     """Four running minima, since each comparison must wait for the one before it."""
     a = b = c = d = values[count - 1]
@@ -39,7 +39,7 @@ def widest_spread(losses: Floats) -> float:
 
 
 @kernel
-def _decay(x: float) -> float:
+def decay(x: float) -> float:
     """exp(-x) for x >= 0, to a few units in the last place. Unlike the library's, it vectorises."""
     halvings = np.int32(min(x, 700.0) * 1.4426950408889634 + 0.5)
     r = (halvings * 0.693147180369123816490 - min(x, 700.0)) + halvings * 1.90821492927058770002e-10
@@ -50,12 +50,12 @@ def _decay(x: float) -> float:
     return (even + odd) / (even - odd) * power_of_two(np.int32(-halvings)) if x < 700.0 else 0.0
 
 
-@kernel
+@inline_kernel
 def weigh(totals: Floats, rate: float, play: Floats) -> float:
     """Set `play` to softmax(-rate * totals), and return the potential -ln(sum exp(-rate * totals)) / rate."""
     least, finite = least_of(totals, len(play)), min(rate, 1e300)
     for i in range(len(play)):
-        play[i] = _decay(finite * (totals[i] - least))
+        play[i] = decay(finite * (totals[i] - least))
     a = b = c = d = 0.0
     for i in range(0, len(play) - 3, 4):
         a, b, c, d = a + play[i], b + play[i + 1], c + play[i + 2], d + play[i + 3]
@@ -68,13 +68,13 @@ def weigh(totals: Floats, rate: float, play: Floats) -> float:
     return least - np.log(mass) / rate
 
 
-@kernel
+@inline_kernel
 def add_scaled(total: Floats, factor: float, values: Floats) -> None:
     for i in range(len(total)):
         total[i] += factor * values[i]
 
 
-@kernel
+@inline_kernel
 def assign(target: Floats, values: Floats) -> None:
     """A slice assignment compiles ten times slower."""
     for i in range(len(target)):

@@ -124,9 +124,9 @@ class _FlowWalk(Walk, Gate):
         arcs[TAIL], arcs[HEAD], arcs[FREE, : len(free.members)] = network.tail, network.head, free.members
         arcs[FREE] += network.rounds
         arcs[READY], heights = arcs[FREE], np.array([1, free.offsets[1]])
-        factors = np.zeros((3, network.arcs))
+        factors = np.zeros((3 if len(places) else 2, network.arcs))
         factors[SHARE], factors[WEIGHT, : network.rounds] = plan.shares, plan.weights
-        factors[PLACE, : len(places)] = places
+        factors[PLACE:, : len(places)] = places
         self._awaited, self._tail = nodes[AWAITED].data, network.tail.data
         tables = settings, nodes, arcs, factors, heights
         super().__init__(specialised(_walking, predict, update), tables, base.start(actions), actions)
@@ -140,6 +140,7 @@ def _walking(predict: Callable[..., float], update: Callable[..., Any]) -> Calla
              rounds: Ints, losses: Floats, plays: Floats, mode: int, done: int) -> int:  # fmt: skip
         """`heights` counts the states in use and the ready arcs. One more state carries an arc's to its head."""
         play, carried, sink = np.empty(plays.shape[1]), states[-1], nodes.shape[1] - 2
+        latest, note = -1, 0.0  # without places, the rounds of one node share their play
         while heights[1] or done < len(rounds):
             if heights[0] + 2 > len(states):
                 return done
@@ -148,7 +149,11 @@ def _walking(predict: Callable[..., float], update: Callable[..., Any]) -> Calla
             tail, head = arcs[TAIL, arc], arcs[HEAD, arc]
             assign(carried, states[nodes[SLOT, tail]])
             if not is_free and mode != SKIP:
-                note = predict(settings, carried, factors[WEIGHT, arc], factors[PLACE, arc], play)
+                if tail == latest and len(factors) <= PLACE:
+                    assign(play, plays[done - 1])
+                else:
+                    place = factors[PLACE, arc] if len(factors) > PLACE else 0.0
+                    latest, note = tail, predict(settings, carried, factors[WEIGHT, arc], place, play)
                 assign(plays[done], play)
                 if mode == LEARN:
                     update(settings, carried, factors[WEIGHT, arc], losses[done], play, note)

@@ -103,14 +103,16 @@ def _empty_pool(actions: int) -> Floats:
 def _pool(pool: Floats, weight: float, loss: Floats, played: Floats) -> None:
     """The totals keep a minimum of 0, and the play stays current."""
     actions, gap = len(loss), pool[DELTA]
-    play, totals, complexity = pool[:actions], pool[actions:], np.log(actions)
+    play, totals = pool[:actions], pool[actions:]
     paid, least = accumulate(totals, weight, loss, played), least_of(totals, actions)
     for i in range(actions):
         totals[i] -= least
-    potential = weigh(totals, adaptive_rate(complexity, gap), play)
-    pool[DELTA] = widened_gap(gap, paid, least + potential - pool[POTENTIAL])
-    if pool[DELTA] > gap:
-        potential = weigh(totals, adaptive_rate(complexity, pool[DELTA]), play)
+    for again in range(2):  # the second pass is at the new rate, if there is one
+        potential = weigh(totals, adaptive_rate(np.log(actions), pool[DELTA]), play)
+        if not again:
+            pool[DELTA] = widened_gap(gap, paid, least + potential - pool[POTENTIAL])
+        if pool[DELTA] == gap:
+            break
     pool[POTENTIAL] = potential
 
 

@@ -110,6 +110,8 @@ class _GuardedStepper(TimelineStepper):
         self._fallback: Walk | None = None
         self._given = None if isinstance(learner.front, Front) else gated(graph, learner.front.stepper(graph, actions))
         self.is_trusted, self._factors = self._given is None, learner.front_factors(graph)
+        if self._given is None:  # until the guard trips, calls go straight to the timeline
+            vars(self).update(predict=super().predict, observe=super().observe)
 
     def _is_late(self, t: int) -> bool:
         return self._graph.starts[t] >= self._graph.starts[self.switch]
@@ -127,10 +129,11 @@ class _GuardedStepper(TimelineStepper):
         elif self._given is not None:
             self._given.observe(t, self._factors[t] * loss)
         TimelineStepper.observe(self, t, loss)
-        if self._fallback is None and self.switch is not None:
-            self._fall_back()
 
-    def _fall_back(self) -> None:
+    def trip(self, switch: int) -> None:
+        super().trip(switch)
+        for name in ("predict", "observe"):
+            vars(self).pop(name, None)
         plan, rule, schedule = self._learner.laid_out(self._graph, self._actions)
         order, starts, unused = self._graph.playing_order, self._graph.starts, np.zeros((0, self._actions))
         self._fallback, self.is_trusted = plan.walk(rule, self._actions, schedule.places), False

@@ -12,12 +12,11 @@ from fgraph.learners.fronts import Front, PooledHedge
 from fgraph.learners.learner import Learner, checked_play
 from fgraph.learners.losses import LossRange, Scale, action_count, check_actions
 from fgraph.learners.pending import Pending
+from fgraph.learners.rules.base import specialised
 from fgraph.learners.run import chosen_learner
 from fgraph.learners.stepping import gated, turns
-from fgraph.learners.timeline import REGRET, arrival, new_ledger
+from fgraph.learners.timeline import REGRET, arriving, new_ledger
 from fgraph.solvers.kernel import Floats
-
-WHOLE = {int, np.int32, np.int64}  # rounds of these types skip the slower general check
 
 
 class _Snapshots:
@@ -53,7 +52,8 @@ class LiveHedge(_Snapshots):
             raise TypeError(f"front must be PooledHedge() or LeaderHedge(), not {front!r}")
         self._scale, self._count = Scale.of(loss_range), action_count(self.actions)
         learn, self._state, recorded = self.front.start(self._count)
-        self._arrive, self._ledger = arrival(learn), new_ledger(self._count)
+        self._arrive, self._ledger = specialised(arriving, learn).compiled, new_ledger(self._count)
+        self._read = self._scale.reader(self.actions)
         self._play, self._record = self._state[: self._count], self._state[:recorded]
         self._pending: Pending[Floats] = Pending()
 
@@ -64,8 +64,8 @@ class LiveHedge(_Snapshots):
 
     def observe(self, id: Hashable, loss: ArrayLike) -> None:
         """Report every action's loss in a pending round."""
-        played, vector = self._pending[id], self._scale.vector(loss, self.actions)
-        self._arrive.compiled(self._state, self._ledger, 1.0, vector, played)
+        played, vector = self._pending[id], self._read(loss, 0)
+        self._arrive(self._state, self._ledger, vector, played)
         del self._pending[id]
 
     def drop(self, *ids: Hashable) -> None:
@@ -150,11 +150,13 @@ class LivePlay(_Snapshots):
         self._rounds, self._count = len(turns(graph)), action_count(self.actions)
         self._scale, self.learner = Scale.of(loss_range, graph).fit(learner, graph)
         self._gate, self._picks = gated(graph, self.learner.stepper(graph, self._count)), self.learner.picks
+        self._read, self._is_scaled = self._scale.reader(self.actions), not self._scale.is_identity
         self._pending: dict[int, None] = {}
         self._losses: dict[int, Floats] = {}
 
     def predict(self, t: int) -> Floats:
-        t = int(t) if type(t) in WHOLE and 0 <= t < self._rounds else self.graph.check_round(t)
+        if type(t) is not int or not 0 <= t < self._rounds:
+            t = self._round(t)
         if t in self._pending or t in self._losses:
             raise ValueError(f"round {t} was already played" + " and is pending" * (t in self._pending))
         if not self._gate.is_open(t):
@@ -168,13 +170,17 @@ class LivePlay(_Snapshots):
         return play
 
     def observe(self, t: int, loss: ArrayLike) -> None:
-        t = int(t) if type(t) in WHOLE and 0 <= t < self._rounds else self.graph.check_round(t)
+        if type(t) is not int or not 0 <= t < self._rounds:
+            t = self._round(t)
         if t not in self._pending:
             raise ValueError(f"round {t} is not pending: it was never predicted, or already observed")
-        vector = self._scale.vector(loss, self.actions, t)
-        self._gate.observe(t, self._scale.scaled(vector, t))
+        vector = self._read(loss, t)
+        self._gate.observe(t, self._scale.scaled(vector, t) if self._is_scaled else vector)
         self._losses[t] = vector
         del self._pending[t]
+
+    def _round(self, t: Any) -> int:
+        return int(t) if isinstance(t, np.integer) and 0 <= t < self._rounds else self.graph.check_round(t)
 
     @property
     def pending(self) -> list[int]:

@@ -1,7 +1,7 @@
 """Users' losses: their shape, their range and their labels."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -94,15 +94,21 @@ class Scale:
             t, action = divmod(cell, values.shape[1])
             self._refuse(t, table.place(t, action), values[t, action])
 
-    def vector(self, loss: Any, actions: int | Sequence[Hashable], t: int = 0) -> Floats:
-        """One round's checked losses, as a new array. A mapping or Series is matched to named actions by key."""
-        is_plain = type(loss) is np.ndarray and loss.dtype is FLOAT and loss.shape == (action_count(actions),)
-        values = (loss if is_plain else vector(loss, "the loss", actions)).copy()
-        low, high = (self.low[t], self.high[t]) if self.varies else (self.low, self.high)
-        if (action := _first_outside.compiled(values, low, high)) >= 0:  # type: ignore[attr-defined]
-            name = label_of(None if isinstance(actions, int) else actions, action)
-            self._refuse(t, f"action {name}", values[action])
-        return values
+    def reader(self, actions: int | Sequence[Hashable]) -> Callable[[Any, int], Floats]:
+        """The function that gives one round's checked losses, as a new array. It matches labels to the actions."""
+        shape, first_outside = (action_count(actions),), _first_outside.compiled  # type: ignore[attr-defined]
+        varies, low, high = self.varies, self.low, self.high
+
+        def read(loss: Any, t: int) -> Floats:
+            is_plain = type(loss) is np.ndarray and loss.dtype is FLOAT and loss.shape == shape
+            values = (loss if is_plain else vector(loss, "the loss", actions)).copy()
+            action = first_outside(values, low[t], high[t]) if varies else first_outside(values, low, high)
+            if action >= 0:
+                name = label_of(None if isinstance(actions, int) else actions, action)
+                self._refuse(t, f"action {name}", values[action])
+            return values
+
+        return read
 
     def _refuse(self, t: int, place: str, value: float) -> None:
         if not math.isfinite(value):

@@ -20,6 +20,8 @@ from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.softmax import add_scaled, assign
 
+GROUP, TILE_CELLS = 256, 2**13
+
 
 @dataclass(frozen=True)
 class OrderHedge(BuiltOnBase):
@@ -113,7 +115,9 @@ class OrderPlan(Plan):
     def replay(self, base: BaseLearner, places: Floats, losses: Floats, plays: Floats) -> None:
         predict, update, settings = base.steps(losses.shape[1])
         entries = self.orders.members, self.orders.offsets, self.shares, self.coverage, self.gains, self.pulls, places
-        specialised(_along_orders, predict, update)(settings, *entries, base.start(losses.shape[1]), losses, plays)
+        start, tile = np.array(base.start(losses.shape[1]), float), max(TILE_CELLS // losses.shape[1], 16)
+        states, cursors = np.empty((min(GROUP, len(self.orders)), len(start))), np.empty(GROUP, np.int64)
+        specialised(_along_orders, predict, update)(settings, *entries, start, states, cursors, tile, losses, plays)
 
     def walk(self, base: BaseLearner, actions: int, places: Floats) -> Walk:
         (predict, update, settings), start = base.steps(actions), np.array(base.start(actions), float)
@@ -128,16 +132,28 @@ class OrderPlan(Plan):
 
 def _along_orders(predict: Callable[..., float], update: Callable[..., Any]) -> Callable[..., None]:
     def replay(settings: Any, members: Ints, offsets: Ints, shares: Floats, coverage: Floats, gains: Floats,
-               pulls: Floats, places: Floats, start: Floats, losses: Floats, plays: Floats) -> None:  # fmt: skip
+               pulls: Floats, places: Floats, start: Floats, states: Floats, cursors: Ints, tile: int,
+               losses: Floats, plays: Floats) -> None:  # fmt: skip
+        """A group of orders crosses the tables together, a tile of rounds at a time, while that is in the cache."""
         play = np.empty(plays.shape[1])
-        for order in range(len(shares)):
-            state = start.copy()
-            for step in range(offsets[order], offsets[order + 1]):
-                t, place = members[step], places[step] if len(places) else 0.0
-                weight = gains[order] * pulls[t]
-                note = predict(settings, state, weight, place, play)
-                add_scaled(plays[t], shares[order] / coverage[t], play)
-                update(settings, state, weight, losses[t], play, note)
+        for first in range(0, len(shares), len(states)):
+            count, lowest = min(len(states), len(shares) - first), -tile
+            for i in range(count):
+                assign(states[i], start)
+                cursors[i] = offsets[first + i]
+            while lowest < len(plays):
+                horizon, lowest = lowest + tile, len(plays)
+                for i in range(count):
+                    order, step, state = first + i, cursors[i], states[i]
+                    while step < offsets[order + 1] and members[step] < horizon:
+                        t, place = members[step], places[step] if len(places) else 0.0
+                        note = predict(settings, state, gains[order] * pulls[t], place, play)
+                        add_scaled(plays[t], shares[order] / coverage[t], play)
+                        update(settings, state, gains[order] * pulls[t], losses[t], play, note)
+                        step += 1
+                    cursors[i] = step
+                    if step < offsets[order + 1]:
+                        lowest = min(lowest, members[step])
 
     return replay
 

@@ -5,7 +5,7 @@ A front takes each loss when it arrives, together with a record of what it was p
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.learners.rules.base import specialised
 from fgraph.learners.stepping import Gate
 from fgraph.programs.result import ones_or
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Floats, Ints, inline_kernel, kernel
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.softmax import assign, least_of
 
@@ -66,7 +66,7 @@ class Timeline(NamedTuple):
     def replay(self, front: FrontState, ledger: Floats, losses: Floats, plays: Floats) -> int | None:
         """Play until the guard trips, and return the round at which it did."""
         records = np.empty((self.slots.max() + 1, front.recorded))
-        switch = specialised(_replaying, arrival(front.learn))(*self, front.state, ledger, records, losses, plays)
+        switch = specialised(_replaying, front.learn)(*self, front.state, ledger, records, losses, plays)
         return None if switch < 0 else switch
 
 
@@ -77,7 +77,7 @@ class TimelineStepper(Gate):
 
     def __init__(self, timeline: Timeline, front: FrontState, ledger: Floats, actions: int) -> None:
         records, status = np.empty((timeline.slots.max() + 1, front.recorded + actions)), timeline.slots * 0
-        self._advance = specialised(_advancing, arrival(front.learn)).compiled
+        self._advance = specialised(_advancing, front.learn).compiled
         self._tables, self._cursor = (*timeline, front.state, ledger, records, status), 0
         self._plays, self._slots, self._status = records[:, :actions], timeline.slots.data, status.data
         self.switch: int | None = None
@@ -92,7 +92,10 @@ class TimelineStepper(Gate):
     def observe(self, t: int, loss: Floats) -> None:
         self._cursor, switch = self._advance(*self._tables, self._cursor, self.switch is None, t, loss)
         if switch >= 0:
-            self.switch = switch
+            self.trip(switch)
+
+    def trip(self, switch: int) -> None:
+        self.switch = switch
 
     def record(self, t: int, play: Floats) -> None:
         """Note a given front's play."""
@@ -104,25 +107,27 @@ def trips(regret: float, threshold: float, unit: float) -> bool:
     return regret > threshold * unit
 
 
-@kernel
+@inline_kernel
 def _has_tripped(ledger: Floats) -> bool:
     return trips(ledger[REGRET], ledger[THRESHOLD], ledger[SPREAD] if ledger[IS_RELATIVE] else 1.0)
 
 
-def arrival(learn: Callable[..., None]) -> Any:
-    """The kernel (state, ledger, weight, loss, record) that takes a loss into the front and the ledger."""
-    return specialised(_arriving, learn)
+@kernel
+def _enter(ledger: Floats, weight: float, loss: Floats, played: Floats) -> None:
+    least, paid, spread = least_of(loss, len(loss)), 0.0, ledger[SPREAD]
+    for i in range(len(loss)):
+        paid, spread = paid + played[i] * (loss[i] - least), max(spread, loss[i] - least)
+    regret = -np.inf
+    for i in range(len(loss)):
+        ledger[i] += weight * (loss[i] - least - paid)
+        regret = max(regret, 0.0 - ledger[i])
+    ledger[REGRET], ledger[SPREAD] = regret, spread
 
 
-def _arriving(learn: Callable[..., None]) -> Callable[..., None]:
-    def arrive(state: Floats, ledger: Floats, weight: float, loss: Floats, record: Floats) -> None:
-        least, paid, spread = least_of(loss, len(loss)), 0.0, ledger[SPREAD]
-        for i in range(len(loss)):
-            paid, spread = paid + record[i] * (loss[i] - least), max(spread, loss[i] - least)
-        for i in range(len(loss)):
-            ledger[i] += weight * (loss[i] - least - paid)
-        ledger[REGRET], ledger[SPREAD] = 0.0 - least_of(ledger, len(loss)), spread
-        learn(state, weight, loss, record)
+def arriving(learn: Callable[..., None]) -> Callable[..., None]:
+    def arrive(state: Floats, ledger: Floats, loss: Floats, record: Floats) -> None:
+        _enter(ledger, 1.0, loss, record)
+        learn(state, 1.0, loss, record)
 
     return arrive
 
@@ -144,26 +149,28 @@ def _assign_slots(events: Ints, spare: Ints, slots: Ints) -> None:
             held += 1
 
 
-def _replaying(arrive: Callable[..., None]) -> Callable[..., int]:
+def _replaying(learn: Callable[..., None]) -> Callable[..., int]:
     def replay(events: Ints, slots: Ints, ranges: Floats, state: Floats, ledger: Floats, records: Floats,
                losses: Floats, plays: Floats) -> int:  # fmt: skip
         for event in events:
             t = event - len(slots)
             if t < 0:
-                arrive(state, ledger, ranges[event] if len(ranges) else 1.0, losses[event], records[slots[event]])
+                weight, loss, record = ranges[event] if len(ranges) else 1.0, losses[event], records[slots[event]]
+                if ledger[THRESHOLD] < np.inf:
+                    _enter(ledger, weight, loss, record)
+                learn(state, weight, loss, record)
             elif _has_tripped(ledger):
                 return t
-            elif len(state):
-                assign(records[slots[t]], state)
-                assign(plays[t], state)
             else:
-                assign(records[slots[t]], plays[t])
+                record, play = records[slots[t]], plays[t]
+                assign(record, state if len(state) else play)
+                assign(play, record)
         return -1
 
     return replay
 
 
-def _advancing(arrive: Callable[..., None]) -> Callable[..., tuple[int, int]]:
+def _advancing(learn: Callable[..., None]) -> Callable[..., tuple[int, int]]:
     def advance(events: Ints, slots: Ints, ranges: Floats, state: Floats, ledger: Floats, records: Floats,
                 status: Ints, cursor: int, in_front: bool, s: int, loss: Floats) -> tuple[int, int]:  # fmt: skip
         """Note the loss of round s, and follow the events up to the first loss that has not come."""
@@ -182,8 +189,9 @@ def _advancing(arrive: Callable[..., None]) -> Callable[..., tuple[int, int]]:
             elif status[event] != OBSERVED:
                 break
             elif in_front:
-                record = records[slots[event]]
-                arrive(state, ledger, ranges[event] if len(ranges) else 1.0, record[recorded:], record)
+                weight, record = ranges[event] if len(ranges) else 1.0, records[slots[event]]
+                _enter(ledger, weight, record[recorded:], record)
+                learn(state, weight, record[recorded:], record)
             cursor += 1
         return cursor, switch
 

@@ -16,7 +16,7 @@ import math
 import numpy as np
 
 from fgraph.solvers.kernel import Floats, kernel, vector_kernel
-from fgraph.solvers.softmax import _decay, assign
+from fgraph.solvers.softmax import assign, decay
 
 # A spectrum has a column for each kept root of unity z. Its rows are 1 - Re z, Im z, and the real and
 # imaginary parts of that root's term in the series for P(k heads).
@@ -30,7 +30,7 @@ FEW_COINS = 8  # a larger group is quicker to square
 @kernel
 def centred_weight(rate: float, lead: float) -> float:
     log_weight = min(min(rate, 1e300) * lead, CERTAIN_LOG_WEIGHT)  # the rate may be infinite
-    small = _decay(abs(log_weight))
+    small = decay(abs(log_weight))
     return 1.0 / small if log_weight > 0.0 else small
 
 

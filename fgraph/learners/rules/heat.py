@@ -7,7 +7,7 @@ import numpy as np
 
 from fgraph.learners.rules.base import Rule, Steps
 from fgraph.learners.rules.course import Course, Schedule
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Floats, Ints, inline_kernel, kernel
 
 MEAN_SIZE = math.sqrt(2 / math.pi)  # E|Z|
 STEADY_SCALE = math.sqrt(0.5)  # the best scale for all nodes alike
@@ -58,7 +58,7 @@ def _smoothing(lead: float, scale: float) -> float:
     return scale * (MEAN_SIZE * math.exp(-z * z / 2) - z * math.erfc(z / math.sqrt(2)))
 
 
-@kernel
+@inline_kernel
 def _predict(settings: Floats, state: Floats, weight: float, scale: float, play: Floats) -> float:
     lead = state[0]
     if weight < 1e-5 * scale:  # the difference would cancel, and equals the derivative
@@ -72,7 +72,7 @@ def _predict(settings: Floats, state: Floats, weight: float, scale: float, play:
     return 0.0
 
 
-@kernel
+@inline_kernel
 def _update(settings: Floats, state: Floats, weight: float, loss: Floats, play: Floats, note: float) -> None:
     state[0] += weight * (loss[0] - loss[1])
 

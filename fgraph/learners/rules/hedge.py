@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from fgraph.learners.rules.base import Rule, Steps, specialised
-from fgraph.solvers.kernel import Floats, kernel
+from fgraph.solvers.kernel import Floats, inline_kernel, kernel
 from fgraph.solvers.softmax import least_of, weigh
 
 RATE, COMPLEXITY = range(2)
@@ -30,7 +30,7 @@ def widened_gap(gap: float, paid: float, rise: float) -> float:
     return gap + max(0.0, paid - rise)
 
 
-@kernel
+@inline_kernel
 def accumulate(totals: Floats, weight: float, loss: Floats, played: Floats) -> float:
     """Add the weighted loss, less its minimum, to `totals`. Returns what `played` pays for that."""
     least, paid = least_of(loss, len(loss)), 0.0
@@ -41,6 +41,11 @@ def accumulate(totals: Floats, weight: float, loss: Floats, played: Floats) -> f
     return paid
 
 
+@inline_kernel
+def _add_loss(settings: Floats, state: Floats, weight: float, loss: Floats, play: Floats, before: float) -> None:
+    accumulate(state, weight, loss, play)
+
+
 def _predicting(potential: Potential) -> Callable[..., float]:
     def predict(settings: Floats, state: Floats, weight: float, place: float, play: Floats) -> float:
         rate = settings[RATE] if settings[RATE] > 0 else adaptive_rate(settings[COMPLEXITY], state[-1])
@@ -49,11 +54,10 @@ def _predicting(potential: Potential) -> Callable[..., float]:
     return predict
 
 
-def _updating(predict: Callable[..., float]) -> Callable[..., None]:
+def _adapting(predict: Callable[..., float]) -> Callable[..., None]:
     def update(settings: Floats, state: Floats, weight: float, loss: Floats, play: Floats, before: float) -> None:
         paid = accumulate(state, weight, loss, play)
-        if settings[RATE] == 0:
-            state[-1] = widened_gap(state[-1], paid, predict(settings, state, weight, 0.0, play) - before)
+        state[-1] = widened_gap(state[-1], paid, predict(settings, state, weight, 0.0, play) - before)
 
     return update
 
@@ -62,11 +66,12 @@ def _updating(predict: Callable[..., float]) -> Callable[..., None]:
 def exponential_steps(potential: Potential, rate: float, complexity: float, *more: float) -> Steps:
     """`potential(settings, totals, rate, play)` fills `play` with its gradient at the first len(play) totals, and
     returns its value. `more` follows the rate and the complexity in the settings."""
-    predict = specialised(_predicting, potential)
-    return Steps(predict, specialised(_updating, predict), np.array([rate, complexity, *more], float))
+    predict = specialised(_predicting, potential, inline=True)
+    update = _add_loss if rate else specialised(_adapting, predict, inline=True)
+    return Steps(predict, update, np.array([rate, complexity, *more], float))
 
 
-@kernel
+@inline_kernel
 def _soft_minimum(settings: Floats, totals: Floats, rate: float, play: Floats) -> float:
     return weigh(totals, rate, play)
 
