@@ -117,7 +117,8 @@ class OrderPlan(Plan):
         entries = self.orders.members, self.orders.offsets, self.shares, self.coverage, self.gains, self.pulls, places
         start, tile = np.array(base.start(losses.shape[1]), float), max(TILE_CELLS // losses.shape[1], 16)
         states, cursors = np.empty((min(GROUP, len(self.orders)), len(start))), np.empty(GROUP, np.int64)
-        specialised(_along_orders, predict, update)(settings, *entries, start, states, cursors, tile, losses, plays)
+        scratch = states, cursors, np.empty(losses.shape[1])
+        specialised(_along_orders, predict, update)(settings, *entries, start, tile, *scratch, losses, plays)
 
     def walk(self, base: BaseLearner, actions: int, places: Floats) -> Walk:
         (predict, update, settings), start = base.steps(actions), np.array(base.start(actions), float)
@@ -132,10 +133,9 @@ class OrderPlan(Plan):
 
 def _along_orders(predict: Callable[..., float], update: Callable[..., Any]) -> Callable[..., None]:
     def replay(settings: Any, members: Ints, offsets: Ints, shares: Floats, coverage: Floats, gains: Floats,
-               pulls: Floats, places: Floats, start: Floats, states: Floats, cursors: Ints, tile: int,
-               losses: Floats, plays: Floats) -> None:  # fmt: skip
+               pulls: Floats, places: Floats, start: Floats, tile: int, states: Floats, cursors: Ints,
+               play: Floats, losses: Floats, plays: Floats) -> None:  # fmt: skip
         """A group of orders crosses the tables together, a tile of rounds at a time, while that is in the cache."""
-        play = np.empty(plays.shape[1])
         for first in range(0, len(shares), len(states)):
             count, lowest = min(len(states), len(shares) - first), -tile
             for i in range(count):

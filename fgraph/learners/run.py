@@ -50,8 +50,8 @@ class Run(Report):
         values = losses.values
         plays = checked_plays(learner, played.plays, values.shape, picks, losses.rows)
         order = np.arange(len(graph)) if graph.playing_order is None else graph.playing_order
-        (least, paid, curve), excess = np.empty((3, len(graph))), np.zeros(values.shape[1])
-        _score(order.astype(np.int32), plays, values, least, paid, excess, curve)
+        (least, paid, curve), (excess, ahead) = np.empty((3, len(graph))), np.zeros((2, values.shape[1]))
+        _score(order.astype(np.int32), plays, values, least, paid, excess, ahead, curve)
         if picks > 1:
             running = np.cumsum((values - least[:, None])[order], axis=0)
             curve = np.cumsum(paid[order]) - np.partition(running, picks - 1)[:, :picks].sum(axis=1)
@@ -119,10 +119,18 @@ def chosen_learner(graph: Graph, learner: Learner | None, loss_range: LossRange,
 
 @kernel
 def _score(
-    order: Ints, plays: Floats, losses: Floats, least: Floats, paid: Floats, excess: Floats, curve: Floats
+    order: Ints,
+    plays: Floats,
+    losses: Floats,
+    least: Floats,
+    paid: Floats,
+    excess: Floats,
+    ahead: Floats,
+    curve: Floats,
 ) -> None:
-    ahead = np.zeros(len(excess))  # each action's loss less the learner's, which stays small where it matters
-    for turn, t in enumerate(order):
+    """`ahead` is each action's loss less the learner's, which stays small where it matters."""
+    for turn in range(len(order)):
+        t = order[turn]
         least[t] = least_of(losses[t], len(excess))
         paid[t] = accumulate(excess, 1.0, losses[t], plays[t])
         floor, cost = least[t], paid[t]

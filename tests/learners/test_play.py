@@ -25,9 +25,24 @@ def test_order_hedge_is_algorithm_1():
         for t, weight in zip(order, weights, strict=True):
             plays[t] += weight * softmax(-rate * totals)
             totals += weight * COINS[t]
-    run = fg.play(DELAYED, COINS, fg.OrderHedge())
+    run = fg.play(DELAYED, COINS, fg.OrderHedge(basis=basis))
     np.testing.assert_allclose(run.plays, plays)
     assert run.guarantee == pytest.approx(basis.value * math.sqrt(math.log(3) / 2))
+
+
+@pytest.mark.parametrize("graph", [fg.bounded_recall(1500, 2), fg.window(700, 1), fg.delayed(900, 2)], ids=repr)
+def test_the_tiles_of_a_replay_change_nothing(graph, monkeypatch):
+    learner, losses = fg.OrderHedge(fg.AdaHedge()).prepare(graph), np.random.default_rng(0).random((len(graph), 3))
+    whole = fg.play(graph, losses, learner).plays
+    monkeypatch.setattr("fgraph.learners.order.TILE_CELLS", 1)
+    monkeypatch.setattr("fgraph.learners.order.GROUP", 2)
+    np.testing.assert_allclose(fg.play(graph, losses, learner).plays, whole, atol=1e-14)
+
+
+def test_a_hard_graph_gets_the_same_plays_on_every_run():
+    first, second = (fg.play(fg.random_dag(80, 0.9, 0), COINS[:80]) for _ in range(2))
+    assert (first.plays == second.plays).all()
+    assert first.regret <= first.guarantee == second.guarantee
 
 
 def test_pooled_hedge_follows_its_definition():
