@@ -188,6 +188,3 @@ def as_learner(learner: object) -> Learner:
         hint = f"; did you mean {learner.__name__}()?" if isinstance(learner, type) else ""
         raise TypeError(f"expected a learner such as OrderHedge(), not {learner!r}{hint}")
     return learner
-
-
-check_learner = as_learner

@@ -26,10 +26,3 @@ def blocks(
             raise ValueError(f"expected losses of the shape {plays.shape}, not {losses.shape}")
         walk.take(rounds, losses, plays, LEARN)
         yield rounds, losses, plays
-
-
-def stream(
-    graph: Graph, learner: BuiltOnBase, actions: int, loss_of: Callable[[int], Floats]
-) -> Iterator[tuple[int, Floats]]:
-    for rounds, _, plays in blocks(graph, learner, actions, lambda some: np.array([loss_of(t) for t in some.tolist()])):
-        yield from zip(rounds.tolist(), plays, strict=True)

@@ -1,3 +1,0 @@
-from fgraph.learners.rules.base import BaseLearner
-
-__all__ = ["BaseLearner"]

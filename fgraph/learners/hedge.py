@@ -1,3 +1,0 @@
-from fgraph.learners.rules.hedge import AdaHedge, Hedge
-
-__all__ = ["AdaHedge", "Hedge"]
