@@ -43,6 +43,11 @@ class FlowHedge(BuiltOnBase):
     def __post_init__(self) -> None:
         super().__post_init__()
         real_number(self.tol, "tol", 1e-14, 1)
+        if not isinstance(self.cover, FlowCover | None):
+            raise TypeError(
+                f"cover must be upper_bound(graph).cover on a transitive graph, not {type(self.cover).__name__}; "
+                "for a flow of your own use OrderHedge(basis=basis_from_flow(graph, flow))"
+            )
         if not self.base.mergeable:
             raise ValueError(f"the states of {self.base!r} cannot be averaged, which a flow needs; use OrderHedge")
 
@@ -72,7 +77,7 @@ class FlowPlan(Plan):
         self.weights, self.value = ranges / (coverage * size), size * widest
 
     @cached_property
-    def masses(self) -> Floats:
+    def masses(self) -> Floats:  # type: ignore[override]
         return self.value * self.network.unit_flow(self._flow)
 
     def replay(self, base: BaseLearner, places: Floats, losses: Floats, plays: Floats, start: int = 0) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from fgraph._checks import real_number, whole_number
 from fgraph.graphs.base import Graph
+from fgraph.graphs.window import WindowGraph
 from fgraph.learners.learner import BuiltOnBase, Plan
 from fgraph.learners.rules.base import BaseLearner, specialised
 from fgraph.learners.rules.hedge import Hedge
@@ -44,13 +45,26 @@ class OrderHedge(BuiltOnBase):
     def __post_init__(self) -> None:
         super().__post_init__()
         real_number(self.tol, "tol")
+        if not isinstance(self.basis, Basis | None):
+            raise TypeError(
+                f"basis must be a Basis, not {type(self.basis).__name__}; make one with order_basis, "
+                "basis_from_orders, basis_from_flow or basis_from_model"
+            )
 
     def prepare(self, graph: Graph) -> "OrderHedge":
         if self.basis is None:
-            return replace(self, basis=working_basis(graph, self.tol, self.solver_weights(graph)))
+            return replace(self, basis=self._solved(graph))
         if not self.basis.graph.same_edges(graph):
             raise ValueError("this learner's basis belongs to another graph")
         return self
+
+    def _solved(self, graph: Graph) -> Basis:
+        # In a window UB >= T / sqrt(span), and q whole blocks with a remainder come within 1 / 4q of that.
+        if isinstance(graph, WindowGraph) and graph.before >= graph.after and self.ranges is None:
+            blocks = _blocks(len(graph), graph.span)
+            if 4 * self.tol * (len(blocks.orders) - 1) >= 1:
+                return Basis(graph, blocks)
+        return working_basis(graph, self.tol, self.solver_weights(graph))
 
     def plan(self, graph: Graph) -> "OrderPlan":
         basis = self.prepare(graph).basis
@@ -72,17 +86,20 @@ class RestartingHedge(OrderHedge):
         object.__setattr__(self, "period", whole_number(period, "period", 1))
 
     def prepare(self, graph: Graph) -> OrderHedge:
-        first = np.arange(0, len(graph), self.period)
-        blocks = Lists.ranges(first, np.minimum(self.period, len(graph) - first))
-        if not graph.are_orders(blocks):
+        cover = _blocks(len(graph), self.period)
+        if not graph.are_orders(cover.orders):
             raise ValueError(f"with period={self.period}, some round does not see all earlier rounds of its block")
-        cover = OrderCover(blocks, np.full(len(blocks), 1 / len(blocks)))
         return OrderHedge(basis=Basis(graph, cover), ranges=self.ranges)
 
     def for_ranges(self, ranges: Floats) -> OrderHedge:
         ranged = RestartingHedge(self.period)
         object.__setattr__(ranged, "ranges", ranges)
         return ranged
+
+
+def _blocks(rounds: int, size: int) -> OrderCover:
+    first = np.arange(0, rounds, size)
+    return OrderCover(Lists.ranges(first, np.minimum(size, rounds - first)), np.full(len(first), 1 / len(first)))
 
 
 class OrderPlan(Plan):
@@ -97,7 +114,7 @@ class OrderPlan(Plan):
         self.value = float(self._norms.sum())
 
     @cached_property
-    def network(self) -> Network:
+    def network(self) -> Network:  # type: ignore[override]
         steps, ends = len(self.orders.members), self.orders.offsets[1:][self.orders.sizes > 0] - 1
         goes_on = np.ones(steps, bool)
         goes_on[ends] = False
@@ -105,11 +122,11 @@ class OrderPlan(Plan):
         return Network(np.roll(head, 1), np.where(goes_on, head, sink), steps, sink + 1)
 
     @cached_property
-    def weights(self) -> Floats:
+    def weights(self) -> Floats:  # type: ignore[override]
         return np.repeat(self.gains, self.orders.sizes) * self.pulls[self.orders.members]
 
     @cached_property
-    def masses(self) -> Floats:
+    def masses(self) -> Floats:  # type: ignore[override]
         return np.repeat(self._norms, self.orders.sizes)
 
     def replay(self, base: BaseLearner, places: Floats, losses: Floats, plays: Floats) -> None:

@@ -39,6 +39,19 @@ def test_the_tiles_of_a_replay_change_nothing(graph, monkeypatch):
     np.testing.assert_allclose(fg.play(graph, losses, learner).plays, whole, atol=1e-14)
 
 
+@pytest.mark.parametrize("rounds", [2495, 2503, 2510])
+def test_blocks_on_a_long_window_are_within_the_tolerance(rounds):
+    graph = fg.bounded_recall(rounds, 9)
+    assert fg.OrderHedge().prepare(graph).basis.value <= 1.001 * fg.upper_bound(graph).lower
+
+
+def test_raw_orders_and_flows_are_refused_with_the_way_to_convert_them():
+    with pytest.raises(TypeError, match="basis_from_orders"):
+        fg.OrderHedge(basis=[[0, 1]])
+    with pytest.raises(TypeError, match="basis_from_flow"):
+        fg.FlowHedge(cover=np.ones(3))
+
+
 def test_a_hard_graph_gets_the_same_plays_on_every_run():
     first, second = (fg.play(fg.random_dag(80, 0.9, 0), COINS[:80]) for _ in range(2))
     assert (first.plays == second.plays).all()
