@@ -13,7 +13,8 @@ from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.learners.learner import BuiltOnBase, Plan
 from fgraph.learners.rules.base import BaseLearner, specialised
-from fgraph.learners.rules.hedge import Hedge
+from fgraph.learners.rules.heat import Heat
+from fgraph.learners.rules.hedge import AdaHedge, Hedge
 from fgraph.learners.stepping import FINISHED, LEARN, PREDICT, SKIP, Gate, Walk
 from fgraph.programs.covers import FlowCover, cover_value
 from fgraph.programs.upper import upper_bound
@@ -133,6 +134,7 @@ class _FlowWalk(Walk, Gate):
         factors[SHARE], factors[WEIGHT, : network.rounds] = plan.shares, plan.weights
         factors[PLACE:, : len(places)] = places
         self._awaited, self._tail = nodes[AWAITED].data, network.tail.data
+        self.is_trusted = type(base) in (Hedge, AdaHedge, Heat)
         tables = settings, nodes, arcs, factors, heights
         super().__init__(specialised(_walking, predict, update), tables, base.start(actions), actions)
 
