@@ -1,5 +1,6 @@
 """What the manual's look-up tables name exists, and nothing public is left out of them."""
 
+import inspect
 import re
 from operator import attrgetter
 from pathlib import Path
@@ -31,3 +32,9 @@ def test_every_numbered_result_has_a_row():
     thesis = numbered(Theorem=[1, 2, 3, 4, 6, 10, 13, 14], Lemma=[7, 8, 9, 12], Algorithm=range(1, 7))
     thesis += numbered(Proposition=[5, 11], Corollary=[14.1])
     assert sorted(name.strip() for row in ROWS for name in row[0].split(",")) == sorted(paper + thesis)
+
+
+def test_every_public_function_is_in_the_api_page_or_the_table_of_builders():
+    text = (DOCS / "api.md").read_text("utf-8") + (DOCS / "graphs.md").read_text("utf-8")
+    functions = [name for name in fg.__all__ if inspect.isfunction(getattr(fg, name))]
+    assert [name for name in functions if not re.search(rf"`{name}\b", text)] == []
