@@ -92,27 +92,68 @@ def general(rng, scale):
     return fg.from_mask(rng.random((min(rounds, 28),) * 2) < density)
 
 
+def expiring(rng, scale):
+    start = rng.integers(0, size(rng, 300), size(rng, 300))
+    end = start + np.floor(size(rng, 5) * rng.pareto(1.5, len(start)))
+    return fg.from_events(
+        start, end, expires=end + rng.integers(0, size(rng, 30), len(start) if rng.random() < 0.5 else None)
+    )
+
+
+def dropped(rng, scale):
+    graph = fg.window(size(rng, 300), size(rng, 10), rng.choice([0, size(rng, 4)]))
+    return fg.drop_edges(graph, rng.uniform(0, 0.5), rng)
+
+
+def agents(rng, scale):
+    network = nx.gnp_random_graph(size(rng, 6), rng.uniform(0.2, 0.9), int(rng.integers(10**6)))
+    return fg.agents(network, size(rng, 40), size(rng, 5))
+
+
+def attention(rng, scale):
+    rounds = size(rng, 600)
+    hubs = set(rng.integers(0, rounds, rng.integers(4)).tolist())
+    return fg.longformer(rounds, size(rng, 12), hubs, dilation=rng.integers(1, 4), causal=rng.random() < 0.5)
+
+
+def modules(rng, scale):
+    """Nested compositions, handed over as shuffled edges."""
+    graph = fg.from_mask(rng.random((size(rng, 5),) * 2) < 0.5)
+    while len(graph) < 100 and rng.random() < 0.8:
+        other = fg.from_mask(rng.random((size(rng, 5),) * 2) < rng.random())
+        graph = (fg.series, fg.parallel, fg.lexicographic)[rng.integers(3)](*(graph, other)[:: rng.choice([1, -1])])
+    order = rng.permutation(len(graph))
+    return fg.from_mask(graph.matrix()[order][:, order])
+
+
 TRANSITIVE = [huge_batch, wild_delays, heavy_tail, mostly_missing, ties, regimes, deep_dag, wide_dag, long_edges, tree]
-FAMILIES = [*TRANSITIVE, disconnected, nested, window, general]
+FAMILIES = [*TRANSITIVE, disconnected, nested, window, general, expiring, dropped, agents, attention, modules]
 
 
 def hostile_graph(seed, scale):
     return FAMILIES[seed % len(FAMILIES)](np.random.default_rng(seed), scale)
 
 
-def solve_and_verify(graph):
-    upper, lower = fg.upper_bound(graph), fg.lower_bound(graph)
-    bounds = [upper, lower, fg.lower_bound(graph, neighborhood="open")]
+def hostile_weights(seed, rounds):
+    """None for two graphs in three; otherwise spread over up to eight decades, and some zero."""
+    rng = np.random.default_rng([seed, 1])
+    weights = 10 ** rng.uniform(-rng.uniform(0, 8), 0, rounds) * (rng.random(rounds) >= rng.choice([0, 0.3]))
+    return None if seed % 3 else weights
+
+
+def solve_and_verify(graph, weights=None):
+    upper, lower = fg.upper_bound(graph, weights=weights), fg.lower_bound(graph, weights=weights)
+    bounds = [upper, lower, fg.lower_bound(graph, weights=weights, neighborhood="open")]
     if graph.is_transitive or len(graph) <= 41:
-        bounds += [fg.independent_set_bound(graph, neighborhood=each) for each in ("open", "closed")]
+        bounds += [fg.independent_set_bound(graph, weights=weights, neighborhood=each) for each in ("open", "closed")]
         assert lower.lower * (1 - 1e-10) <= bounds[-1].upper
         assert bounds[-1].lower * (1 - 1e-10) <= upper.upper
     for bound in bounds:
-        bound.verify()
+        bound.verify(exact=len(graph) <= 3000)
         assert bound.gap <= 1e-8
     assert lower.lower * (1 - 1e-10) <= upper.upper
     if len(graph) <= 3000:
-        basis = fg.order_basis(graph)
+        basis = fg.order_basis(graph, weights=weights)
         basis.verify()
         assert upper.lower * (1 - 1e-10) <= basis.value <= 1.001 * upper.upper
 
@@ -123,9 +164,9 @@ def main(count=5000, first=0):
         graph, started = hostile_graph(seed, 20_000), time.perf_counter()
         largest = max(largest, len(graph))
         try:
-            solve_and_verify(graph)
+            solve_and_verify(graph, hostile_weights(seed, len(graph)))
             problem = "slow" if time.perf_counter() - started > 5 else ""
-        except (AssertionError, ValueError, RuntimeError) as error:
+        except Exception as error:
             failures, problem = failures + 1, repr(error)[:150]
         if problem:
             print(seed, FAMILIES[seed % len(FAMILIES)].__name__, graph, problem, flush=True)
