@@ -13,7 +13,7 @@ import numpy as np
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.graphs.window import WindowGraph
-from fgraph.programs.exact import Counts, integers, whole
+from fgraph.programs.exact import UNIT, Counts, integers, whole
 from fgraph.programs.result import require, weights_of
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.proof import Proof
@@ -59,7 +59,8 @@ class FlowCover(Cover):
     def counts(self, graph: Graph) -> Counts:
         """Wherever more leaves a node than enters it, that many paths begin."""
         assert isinstance(graph, TransitiveGraph)
-        network, flow = graph.network, whole(self.flow)
+        network, flow = graph.network, np.rint(UNIT * self.flow)
+        flow[: len(graph)] = np.maximum(flow[: len(graph)], 1)
         begun = np.bincount(network.tail, flow, network.nodes) - np.bincount(network.head, flow, network.nodes)
         return Counts(integers(flow[: len(graph)]), sum(integers(np.maximum(begun, 0))))
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.solvers.kernel import Ints
+from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.search.orders import OrderOracle
 
@@ -26,14 +27,19 @@ def maximal_orders(graph: Graph) -> list[Ints]:
     >>> sorted(order.tolist() for order in maximal_orders(delayed(4, 1)))
     [[0, 2], [0, 3], [1, 3]]
     """
+    with Progress("maximal orders") as clock:
+        return enumerate_orders(graph, clock)
+
+
+def enumerate_orders(graph: Graph, clock: Progress) -> list[Ints]:
     import networkx as nx
 
     digraph = small_digraph(graph, "orders", "upper_bound and the compact models need no enumeration")
     oracle = OrderOracle(graph.edge_lists())
-    sets: Iterable[Iterable[int]] = nx.find_cliques(nx.Graph(digraph))
+    sets: Iterable[Iterable[int]] = _in_time(nx.find_cliques(nx.Graph(digraph)), clock)
     if not graph.is_acyclic:
         one_way = nx.DiGraph(edge for edge in digraph.edges if not digraph.has_edge(*edge[::-1]))
-        sets = _maximal_acyclic(one_way, sets)
+        sets = _maximal_acyclic(one_way, sets, clock)
     found = few(sets, "orders", "upper_bound and the compact models need no enumeration")
     return [order.astype(np.int64) for order in oracle.arranged(Lists.of(found))]
 
@@ -57,7 +63,9 @@ def independent_sets(graph: Graph) -> list[Ints]:
     return few(extensions((), 2 ** len(graph) - 1), "independent sets", instead, MAX_ENUMERATED_SETS)
 
 
-def _maximal_acyclic(one_way: "nx.DiGraph", cliques: Iterable[Iterable[int]]) -> Iterator[frozenset[int]]:
+def _maximal_acyclic(
+    one_way: "nx.DiGraph", cliques: Iterable[Iterable[int]], clock: Progress
+) -> Iterator[frozenset[int]]:
     """Break each clique's cycles in every way. Sets that prove not to be maximal are dropped at the end."""
     import networkx as nx
 
@@ -67,13 +75,20 @@ def _maximal_acyclic(one_way: "nx.DiGraph", cliques: Iterable[Iterable[int]]) ->
         if (rounds := pending.pop()) in visited:
             continue
         visited.add(rounds)
+        clock.check()
         try:
             pending += [rounds - {t} for t, _ in nx.find_cycle(one_way.subgraph(rounds))]
         except nx.NetworkXNoCycle:
             acyclic.append(rounds)
     if pending:
         return iter([*visited, *pending])  # more than the limit, which the caller refuses
-    return (rounds for rounds in acyclic if not any(rounds < other for other in acyclic))
+    return (rounds for rounds in _in_time(acyclic, clock) if not any(rounds < other for other in acyclic))
+
+
+def _in_time(items: Iterable[Any], clock: Progress) -> Iterator[Any]:
+    for item in items:
+        clock.check()
+        yield item
 
 
 def small_digraph(graph: Graph, what: str, instead: str) -> "nx.DiGraph":

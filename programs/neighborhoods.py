@@ -7,16 +7,21 @@ import numpy as np
 import scipy
 
 from fgraph._checks import one_of
-from fgraph.graphs.base import Graph
+from fgraph.graphs.base import MAX_EDGES, Graph
+from fgraph.graphs.rows import increasing, renamed
 from fgraph.programs.covers import cover_value, shares_of
 from fgraph.solvers.interior.method import Point, SqrtProgram, maximize
 from fgraph.solvers.interior.newton import fills_in
 from fgraph.solvers.interior.packing import packing_program
+from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Bools, Floats, Ints
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.proof import Proof, Trend
-from fgraph.solvers.ragged import Lists, first_twins
+from fgraph.solvers.ragged import Lists, first_twins, sums_by
 from fgraph.solvers.search.descent import Descent
+
+FEW_EDGES = 2_000_000  # listing and sorting so many takes a fraction of a second
+LONG_RUN = 8
 
 LowerProof = Proof[Floats, Floats]  # epsilon, and the prices
 Reading = Callable[[Point], tuple[Floats, Floats]]  # from an iterate to x = eps^2 and the prices, up to scale
@@ -62,6 +67,41 @@ class Neighborhoods:
     def maximize(self, program: SqrtProgram, read: Reading, tol: float, clock: Progress) -> LowerProof:
         return maximize(program, lambda point: self.proof(*read(point)), tol, clock)
 
+    def solve_on_runs(self, position: Ints, ends: Lists, tol: float, clock: Progress) -> LowerProof:
+        """Binding round i sees the runs start, stop, start, stop, ... in ends[i], where round t stands at position[t].
+
+        In prefix sums each run is a difference of two. The rounds between two ends of runs split one variable. The
+        sums start afresh wherever no run passes, so that unrelated rounds are not tied together.
+        """
+        rounds, binding = len(self.graph), self.binding
+        is_cut = np.zeros(rounds + 1, bool)
+        is_cut[np.concatenate([[0, rounds], ends.members, position[binding], position[binding] + 1])] = True
+        number = np.cumsum(is_cut) - 1
+        piece, first, stop, count = (
+            number[position],
+            number[ends.members[0::2]],
+            number[ends.members[1::2]],
+            number[-1],
+        )
+        is_passed = np.cumsum(np.bincount(first + 1, minlength=count + 1) - np.bincount(stop, minlength=count + 1)) > 0
+        before = np.where(is_passed, np.arange(count + 1) - 1, -1)
+        runs = Rows.differences(before[first], stop - 1, count).matrix()
+        visible = Lists(np.arange(runs.shape[0], dtype=np.int32), ends.offsets // 2).matrix(runs.shape[0]) @ runs
+        pieces = Rows.differences(before[:-1], np.arange(count), count).matrix()
+        own = pieces[piece[binding]]
+        rows = visible + own if self.closed else scipy.sparse.vstack([visible, own])
+        inside = np.arange(1, count + 1) - np.maximum.accumulate(np.arange(count) * ~is_passed[:-1])
+        squares = self.weights**2
+        weights, share = np.sqrt(sums_by(piece, squares, count)), portions(squares, piece)
+        program = SqrtProgram.of(weights, pieces, rows, np.ones(rows.shape[0]), inside / (2 * count))
+
+        def read(point: Point) -> tuple[Floats, Floats]:
+            return point.slacks[piece] * share, sums_by(
+                binding, point.multipliers[count : count + len(binding)], rounds
+            )
+
+        return self.maximize(program, read, tol, clock)
+
     def _visible(self, x: Floats) -> Floats:
         return self.graph.visible_sum(x)[self.binding]
 
@@ -72,10 +112,12 @@ class Neighborhoods:
 class ListedNeighborhoods(Neighborhoods):
     """Binding rounds with equal `views` see the same. Binding round i sees the rounds in row `row[i]` of `matrix`."""
 
-    def __init__(self, graph: Graph, closed: bool, weights: Floats, binding: Ints, views: Ints) -> None:
+    def __init__(
+        self, graph: Graph, closed: bool, weights: Floats, binding: Ints | None = None, views: Ints | None = None
+    ) -> None:
         super().__init__(graph, closed, weights, binding)
-        _, first, self.row = np.unique(views, return_index=True, return_inverse=True)
-        self.leaders = binding[first]
+        _, first, self.row = np.unique(self.binding if views is None else views, return_index=True, return_inverse=True)
+        self.leaders = self.binding[first]
         self.matrix = graph.matrix(self.leaders)
 
     def _visible(self, x: Floats) -> Floats:
@@ -96,8 +138,8 @@ class ListedNeighborhoods(Neighborhoods):
         stands_for[binding] = self.leaders[row]
         joint = np.bincount(stands_for, self.weights, rounds)
         holders = Lists.rows_of(matrix)
-        twin = first_twins(holders.members, holders.owners, rounds)
-        variables = np.unique(twin[holders.members])
+        twin = first_twins(holders.members, holders.owners, rounds) if matrix.nnz <= FEW_EDGES else np.arange(rounds)
+        variables = np.flatnonzero(np.bincount(twin[holders.members]))
         variable_share, price_share = portions(joint**2, twin), portions(self.weights[binding], row)
 
         def read(point: Point) -> tuple[Floats, Floats]:
@@ -130,6 +172,28 @@ class ListedNeighborhoods(Neighborhoods):
             trend.record(best.gap)
             clock.tick(0, f"gap {best.gap:.0e}")
         return best
+
+
+def runs_seen(graph: Graph, clock: Progress) -> tuple[Ints, Lists] | None:
+    """The rounds' positions, and the ends of the runs that each round sees; None unless those are long.
+
+    The edges are listed a few at a time, so there may be any number. Raises Expired at the clock's limit.
+    """
+    rounds, stretches = len(graph), graph.stretches()
+    position = np.arange(rounds) if stretches is None else np.argsort(np.lexsort(stretches[:0:-1]))
+    listed = np.cumsum(graph.visible_counts, dtype=np.int64)
+    parts, room = [], min(graph.edge_count // LONG_RUN, MAX_EDGES // 2)
+    for chunk in np.split(np.arange(rounds), np.flatnonzero(np.diff(listed // FEW_EDGES)) + 1):
+        clock.check()
+        seen = increasing(renamed(graph.visible_lists(chunk), position))
+        is_first = np.append(np.diff(seen.members, prepend=-2) != 1, True)
+        is_first[seen.offsets] = True
+        starts = seen.where(is_first[:-1])
+        ends = np.column_stack([starts.members, seen.members[is_first[1:]] + 1])
+        parts.append(Lists(ends.ravel(), 2 * starts.offsets))
+        if (room := room - len(ends)) < 0:
+            return None
+    return position, Lists.joined(parts)
 
 
 def portions(values: Floats, groups: Ints) -> Floats:

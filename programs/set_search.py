@@ -82,7 +82,7 @@ class SetSearch:
         if exact:
             found, profit = self.oracle.better(gains, prices, threshold, len(gains), self.clock)
         else:
-            found, profit = self.oracle.nearby(proof.below.sets, gains, prices, threshold), gains.sum()
+            found, profit = self.oracle.nearby(proof.below.sets, gains, prices, threshold, self.clock), gains.sum()
         ceiling = SetPrices(prices + profit, gains)
         upper = ceiling.value(self.weights, self.counted)
         return Proof(min(proof.lower, upper), upper, proof.below, ceiling), found

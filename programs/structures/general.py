@@ -11,15 +11,15 @@ from fgraph._checks import one_of
 from fgraph.graphs.base import Graph
 from fgraph.graphs.composite import CompositeGraph
 from fgraph.programs.covers import Cover, OrderCover, OrderProof, Witness, shares_of
-from fgraph.programs.enumeration import maximal_orders
+from fgraph.programs.enumeration import enumerate_orders, maximal_orders
 from fgraph.programs.model import Model, Parts
-from fgraph.programs.neighborhoods import ListedNeighborhoods, LowerProof, Neighborhoods
+from fgraph.programs.neighborhoods import FEW_EDGES, ListedNeighborhoods, LowerProof, Neighborhoods, runs_seen
 from fgraph.programs.packings import Packing
 from fgraph.programs.structures.order_search import Oracle, search_orders
 from fgraph.programs.structures.reduction import arranged, modules_of
 from fgraph.solvers.highs import minimise
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.progress import Progress
+from fgraph.solvers.progress import Expired, Progress
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.search.orders import OrderOracle
 
@@ -85,12 +85,19 @@ class Structure(Generic[Kind]):
     # LB and ILB
 
     def neighborhoods(self, closed: bool, weights: Floats) -> Neighborhoods:
-        rounds = np.arange(len(self.graph))
-        return ListedNeighborhoods(self.graph, closed, weights, rounds, rounds)
+        kind = Neighborhoods if self.graph.edge_count > FEW_EDGES else ListedNeighborhoods
+        return kind(self.graph, closed, weights)
 
     def solve_lower(self, constraints: Neighborhoods, tol: float, clock: Progress) -> LowerProof:
-        assert isinstance(constraints, ListedNeighborhoods)
-        return constraints.solve(tol, clock)
+        if isinstance(constraints, ListedNeighborhoods):
+            return constraints.solve(tol, clock)
+        try:
+            runs = runs_seen(self.graph, clock)
+        except Expired:
+            return constraints.proof(constraints.weights**2, np.ones(len(self.graph)))
+        if runs is None:
+            return ListedNeighborhoods(self.graph, constraints.closed, constraints.weights).solve(tol, clock)
+        return constraints.solve_on_runs(*runs, tol, clock)
 
     def packing(self, x: Floats) -> Packing | None:
         """Independent sets that give each round its x, for any x that is feasible in UB's dual, if there are such."""
@@ -99,12 +106,12 @@ class Structure(Generic[Kind]):
     def cover_number(self, clock: Progress) -> tuple[int, int]:
         """Bounds on the orders needed to cover a neighbourhood. A round extends any order that it sees, so only
         the visible sets need covering."""
-        low = high = 1
-        for seen in sorted(self.graph.visible_lists(self._binding()), key=len, reverse=True):
+        low, high, binding = 1, 1, self._binding()
+        for t in binding[np.argsort(-self.graph.visible_counts[binding], kind="stable")]:
             clock.tick()
-            if len(seen) <= low or clock.expired:
-                return low, max(high, len(seen))
-            at_least, enough = self._orders_to_cover(seen, clock)
+            if (count := int(self.graph.visible_counts[t])) <= low or clock.expired:
+                return low, max(high, count)
+            at_least, enough = self._orders_to_cover(self.graph.visible(t), clock)
             low, high = max(low, at_least), max(high, enough)
         return low, high
 
@@ -114,7 +121,14 @@ class Structure(Generic[Kind]):
 
     def _orders_to_cover(self, rounds: Ints, clock: Progress) -> tuple[int, int]:
         within = self.graph.induced(rounds)
-        holding = Lists.of(maximal_orders(within)).matrix(len(rounds)).T
+        if within.is_transitive:
+            return structure_of(within)._orders_to_cover(np.arange(len(rounds)), clock)
+        try:
+            holding = Lists.of(enumerate_orders(within, clock)).matrix(len(rounds)).T
+        except (Expired, ValueError):  # there are too many
+            if clock.remaining is None:
+                raise
+            return 1, len(rounds)
         costs, once = np.ones(holding.shape[1]), np.ones(len(rounds))
         chosen, _, bound = minimise(costs, holding, once, (0, 1), clock, integer=True)
         chosen = 0 * costs if chosen is None else np.rint(chosen)

@@ -12,16 +12,15 @@ from fgraph.programs.covers import (
     order_proof,
 )
 from fgraph.programs.model import Model, Parts, cover_cost
-from fgraph.programs.neighborhoods import ListedNeighborhoods, LowerProof, Neighborhoods, portions
+from fgraph.programs.neighborhoods import LONG_RUN, ListedNeighborhoods, LowerProof, Neighborhoods
 from fgraph.programs.packings import Intervals
 from fgraph.programs.structures.general import Structure, structure_of
-from fgraph.solvers.interior.method import Point, SqrtProgram, maximize
+from fgraph.solvers.interior.method import Point, maximize
 from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.interior.schedule import Schedule
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.networks.flows import chain_cover_size
 from fgraph.solvers.progress import Progress
-from fgraph.solvers.ragged import Lists, sums_by
 
 if TYPE_CHECKING:
     import cvxpy as cp
@@ -80,46 +79,16 @@ class Transitive(Structure[Kind]):
         if graph.network.ancestors(rounds, 20 * len(graph)) is not None or graph.spans is None:
             return False
         runs = graph.spans.ends.take(graph.starts[rounds]).members.reshape(-1, 2)
-        return bool(np.diff(runs).mean() > 8)
+        return bool(np.diff(runs).mean() > LONG_RUN)
 
     def solve_lower(self, constraints: Neighborhoods, tol: float, clock: Progress) -> LowerProof:
-        """In prefix sums along the depth-first numbering, each run of visible rounds is a difference of two.
-
-        The rounds between two ends of runs split one variable. The sums start afresh wherever no run passes, so that
-        unrelated rounds are not tied together.
-        """
         if isinstance(constraints, ListedNeighborhoods):
             return constraints.solve(tol, clock)
-        rounds, binding, spans = len(self.graph), constraints.binding, self.graph.spans
+        spans = self.graph.spans
         assert spans is not None
-        ends, is_cut = spans.ends.take(self.graph.starts[binding]), np.zeros(rounds + 1, bool)
-        is_cut[0] = is_cut[rounds] = is_cut[ends.members] = True
-        is_cut[spans.position[binding]] = is_cut[spans.position[binding] + 1] = True
-        number = np.cumsum(is_cut) - 1
-        piece, first, stop, count = (
-            number[spans.position],
-            number[ends.members[0::2]],
-            number[ends.members[1::2]],
-            number[-1],
+        return constraints.solve_on_runs(
+            spans.position, spans.ends.take(self.graph.starts[constraints.binding]), tol, clock
         )
-        is_passed = np.cumsum(np.bincount(first + 1, minlength=count + 1) - np.bincount(stop, minlength=count + 1)) > 0
-        before = np.where(is_passed, np.arange(count + 1) - 1, -1)
-        runs = Rows.differences(before[first], stop - 1, count).matrix()
-        visible = Lists(np.arange(runs.shape[0], dtype=np.int32), ends.offsets // 2).matrix(runs.shape[0]) @ runs
-        pieces = Rows.differences(before[:-1], np.arange(count), count).matrix()
-        own = pieces[piece[binding]]
-        rows = visible + own if constraints.closed else scipy.sparse.vstack([visible, own])
-        inside = np.arange(1, count + 1) - np.maximum.accumulate(np.arange(count) * ~is_passed[:-1])
-        squares = constraints.weights**2
-        weights, share = np.sqrt(sums_by(piece, squares, count)), portions(squares, piece)
-        program = SqrtProgram.of(weights, pieces, rows, np.ones(rows.shape[0]), inside / (2 * count))
-
-        def read(point: Point) -> tuple[Floats, Floats]:
-            return point.slacks[piece] * share, sums_by(
-                binding, point.multipliers[count : count + len(binding)], rounds
-            )
-
-        return constraints.maximize(program, read, tol, clock)
 
     def packing(self, x: Floats) -> Intervals:
         return Intervals(x)

@@ -23,11 +23,17 @@ class IndependentSetOracle:
         """A round's own price moves into its gain: no other member of an independent set reaches it."""
         return np.where(gains > 0, gains - self._closed * prices, -np.inf)
 
-    def nearby(self, starts: Lists, gains: Floats, prices: Floats, threshold: float) -> list[Ints]:
+    def nearby(self, starts: Lists, gains: Floats, prices: Floats, threshold: float, clock: Progress) -> list[Ints]:
         """The local optima, from each of `starts`, whose profit is above `threshold`."""
-        inside = starts.matrix(self._rounds).toarray() > 0
-        profits = climb(inside, self._neighbours, self._viewers, self._net(gains, prices), np.array(prices))
-        return [np.flatnonzero(row) for row in inside[profits > threshold]]
+        found, inside, net = [], starts.matrix(self._rounds).toarray() > 0, self._net(gains, prices)
+        at_once = 1 + 20_000_000 // (len(self._neighbours.members) + self._rounds)
+        for first in range(0, len(inside), at_once):
+            rows = inside[first : first + at_once]
+            profits = climb(rows, first, self._neighbours, self._viewers, net, np.array(prices))
+            found += [np.flatnonzero(row) for row in rows[profits > threshold]]
+            if clock.expired:
+                break
+        return found
 
     def better(self, gains: Floats, prices: Floats, threshold: float, wanted: int, clock: Progress) -> Search:
         count, every = self._rounds, np.arange(self._rounds)

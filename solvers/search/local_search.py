@@ -10,14 +10,23 @@ from fgraph.solvers.ragged import Lists
 MAX_PASSES = 10
 
 
-def climb(inside: Bools, neighbours: Lists, reach: Lists, gains: Floats, prices: Floats) -> Floats:
+def climb(inside: Bools, first_row: int, neighbours: Lists, reach: Lists, gains: Floats, prices: Floats) -> Floats:
     """Improve each row of `inside` in place, and return its profit: its gains less the prices of what it reaches.
 
     A move drops a vertex, or adds one and drops its neighbours.
     """
     profits, scratch = np.zeros(len(inside)), np.zeros((2, inside.shape[1] + 1), np.int32)
     _climb(
-        inside, neighbours.members, neighbours.offsets, reach.members, reach.offsets, gains, prices, scratch, profits
+        inside,
+        first_row,
+        neighbours.members,
+        neighbours.offsets,
+        reach.members,
+        reach.offsets,
+        gains,
+        prices,
+        scratch,
+        profits,
     )
     return profits
 
@@ -36,8 +45,8 @@ def _flip(vertex: Any, inside: Bools, reach: Ints, first: Ints, gains: Floats, p
 
 @kernel
 def _climb(
-    sets: Bools, neighbours: Ints, first_neighbour: Ints, reach: Ints, first: Ints, gains: Floats, prices: Floats,
-    scratch: Ints, profits: Floats,
+    sets: Bools, first_row: int, neighbours: Ints, first_neighbour: Ints, reach: Ints, first: Ints, gains: Floats,
+    prices: Floats, scratch: Ints, profits: Floats,
 ) -> None:  # fmt: skip
     reached, moved = scratch[0], scratch[1]
     for row in range(len(sets)):
@@ -51,7 +60,7 @@ def _climb(
         for _ in range(MAX_PASSES):
             before = profits[row]
             for turn in range(len(gains)):
-                vertex = (turn + 7 * row) % len(gains)  # rows begin at different places, and so end apart
+                vertex = (turn + 7 * (first_row + row)) % len(gains)  # rows begin at different places, and so end apart
                 moved[0], count, change = vertex, 1, 0.0
                 for other in neighbours[first_neighbour[vertex] : first_neighbour[vertex + 1]]:
                     moved[count] = other

@@ -14,7 +14,7 @@ from reference import TRIANGLE, graphs, sees
 import fgraph as fg
 from fgraph.programs import neighborhoods
 from fgraph.programs.basis import working_basis
-from fgraph.programs.structures import Structure, structure_of
+from fgraph.programs.structures import Structure, general, structure_of
 from fgraph.programs.structures.composite import NestedCover
 from fgraph.programs.structures.order_search import OrthogonalWitness
 from fgraph.solvers.progress import Progress
@@ -185,6 +185,21 @@ def test_the_descent_solves_the_lower_bound(neighborhood, monkeypatch):
     descended = fg.lower_bound(graph, neighborhood=neighborhood, tol=1e-6)
     descended.verify()
     assert descended.value == pytest.approx(factorised.value, rel=1.1e-6)
+
+
+@pytest.mark.parametrize("neighborhood", ["closed", "open"])
+@pytest.mark.parametrize(
+    "graph", [fg.bounded_recall(200, 30, delay=3), fg.longformer(200, 25, [0, 90]), fg.random_dag(60, 0.5, 0)], ids=repr
+)
+def test_runs_of_visible_rounds_give_the_same_lower_bound_as_lists(graph, neighborhood, monkeypatch):
+    weights = drawn_weights(len(graph), 3)
+    listed = fg.lower_bound(graph, weights=weights, neighborhood=neighborhood)
+    for module in general, neighborhoods:
+        monkeypatch.setattr(module, "FEW_EDGES", 500)
+    assert (neighborhoods.runs_seen(graph, Progress("test")) is None) == (len(graph) == 60)
+    by_runs = fg.lower_bound(graph, weights=weights, neighborhood=neighborhood)
+    by_runs.verify(exact=True)
+    assert by_runs.value == pytest.approx(listed.value, rel=2e-8)
 
 
 def test_a_working_basis_needs_no_proof_and_is_the_same_in_every_run():

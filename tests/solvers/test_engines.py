@@ -89,6 +89,6 @@ def test_the_pricing_oracles_equal_enumeration_beyond_one_machine_word(seed):
     search = oracle.better(gains, prices, 0.0, 5, Progress("test"))
     assert search.bound == pytest.approx(max(profits.values()))
     assert profits[tuple(search.cliques[-1])] == pytest.approx(search.bound)
-    nearby = oracle.nearby(Lists.of(np.arange(70)[:, None]), gains, prices, 0.5)
+    nearby = oracle.nearby(Lists.of(np.arange(70)[:, None]), gains, prices, 0.5, Progress("test"))
     assert nearby
     assert all(profits[tuple(chosen)] > 0.5 for chosen in nearby)
