@@ -125,6 +125,8 @@ def iterates(program: SqrtProgram, clock: Progress) -> Iterator[Point]:
             target[curved:] = max(centre, 0.5 * complementarity / max(linear, 1)) / s[curved:]
             primal, dual = direction(accuracy)
         if not (primal > 0 and dual > 0):
+            if system.retreat(clock):
+                continue
             return
         _advance(s, ds, primal)
         _advance(f, df, dual)

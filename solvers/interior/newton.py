@@ -140,6 +140,13 @@ class NewtonSystem:
         self._scaling = scaling
         self._inner.factor(scaling)
 
+    def retreat(self, clock: Progress) -> bool:
+        """After a breakdown, change to the factorisation that subtracts nothing, if there is one left to try."""
+        if isinstance(self._inner, SampledLaplacian) or not is_incidence(self._rows):
+            return False
+        self._inner = SampledLaplacian(self._rows, clock)
+        return True
+
     def step(self, target: Floats, accuracy: float, ds: Floats) -> None:
         """Set ds = Ax, where A'WAx = A'target."""
         self._rows.times(self._inner.solve(self._rows.transpose_times(target), accuracy), ds)
