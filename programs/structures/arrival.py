@@ -11,7 +11,7 @@ from fgraph.programs.neighborhoods import LowerProof, Neighborhoods, portions
 from fgraph.programs.structures.general import structure_of
 from fgraph.programs.structures.transitive import Transitive
 from fgraph.solvers.interior.method import Point
-from fgraph.solvers.interior.schedule import Schedule
+from fgraph.solvers.interior.schedule import NodeTimes
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.progress import Progress
@@ -44,7 +44,7 @@ class Arrival(Transitive[ArrivalGraph]):
         share, totals = portions(claims, arc), sums_by(arc, claims, 2 * count)
         tail, head = np.concatenate([link, link + 1]), np.concatenate([link + 1, np.full(count, count + 1)])
         chain = Network(tail, head, 2 * count, count + 2)
-        schedule = Schedule(chain, np.concatenate([np.sqrt(totals[:count]), totals[count:]]))
+        schedule = NodeTimes(chain, np.concatenate([np.sqrt(totals[:count]), totals[count:]]))
 
         def read(point: Point) -> tuple[Floats, Floats]:
             x = schedule.durations(point)[arc] * np.where(unseen, 1, share)

@@ -17,7 +17,7 @@ from fgraph.programs.packings import Intervals
 from fgraph.programs.structures.general import Structure, structure_of
 from fgraph.solvers.interior.method import Point, maximize
 from fgraph.solvers.interior.rows import Rows
-from fgraph.solvers.interior.schedule import Schedule
+from fgraph.solvers.interior.schedule import NodeTimes
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.networks.flows import chain_cover_size
 from fgraph.solvers.progress import Progress
@@ -43,7 +43,7 @@ class Transitive(Structure[Kind]):
             return self._proof(weights, np.ones(self.graph.network.arcs), weights)
         if weights.all() and (guess := self._along_chains(weights)) is not None and guess.gap <= tol:
             return guess
-        schedule = Schedule(self.graph.network, weights)
+        schedule = NodeTimes(self.graph.network, weights)
 
         def certify(point: Point) -> OrderProof:
             return self._proof(schedule.durations(point) * (weights > 0), schedule.flow(point), weights)

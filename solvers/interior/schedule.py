@@ -9,7 +9,7 @@ from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import sums_by
 
 
-class Schedule:
+class NodeTimes:
     """`weights` is c for the rounds; free arcs have c = 0. Parallel arcs become one row, with their total c."""
 
     def __init__(self, network: Network, weights: Floats) -> None:

@@ -82,14 +82,14 @@ class Found(NamedTuple):
         return Found(np.zeros((room, words), np.int64), np.zeros(3, np.int64), np.full(2, float(threshold)))
 
 
-class Search(NamedTuple):
+class Cliques(NamedTuple):
     """`cliques` beat the threshold, and the last is the best. No clique's profit exceeds `bound`."""
 
     cliques: list[Ints]
     bound: float
 
 
-def search(graph: CliqueGraph, threshold: float, wanted: int, clock: Progress) -> Search:
+def search(graph: CliqueGraph, threshold: float, wanted: int, clock: Progress) -> Cliques:
     """Up to `wanted` + 1 cliques with a profit above `threshold`, the best among them unless the search is cut
     short: by the clock, or because it is long and has found all that was wanted."""
     count, words = graph.adjacent.shape
@@ -102,7 +102,7 @@ def search(graph: CliqueGraph, threshold: float, wanted: int, clock: Progress) -
         if found.status[FINISHED] or clock.expired or (calls >= PATIENCE and 0 < wanted < found.status[FOUND]):
             break
         stack = stack.with_room(found.status[DEPTH])
-    return Search(members_of(found.pool[: found.status[FOUND]]), proved_bound(stack, found))
+    return Cliques(members_of(found.pool[: found.status[FOUND]]), proved_bound(stack, found))
 
 
 def members_of(rows: Words) -> list[Ints]:

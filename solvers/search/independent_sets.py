@@ -7,7 +7,7 @@ from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.search import cliques
 from fgraph.solvers.search.bitsets import all_bits, bit_rows
-from fgraph.solvers.search.cliques import CliqueGraph, Search
+from fgraph.solvers.search.cliques import CliqueGraph, Cliques
 from fgraph.solvers.search.local_search import climb
 
 
@@ -35,7 +35,7 @@ class IndependentSetOracle:
                 break
         return found
 
-    def better(self, gains: Floats, prices: Floats, threshold: float, wanted: int, clock: Progress) -> Search:
+    def better(self, gains: Floats, prices: Floats, threshold: float, wanted: int, clock: Progress) -> Cliques:
         count, every = self._rounds, np.arange(self._rounds)
         # The search branches on the highest vertex first: the most expensive one, so that it prunes early.
         vertices = np.argsort(np.bincount(self._seen, prices[self._viewer], count) - gains, kind="stable")
@@ -46,4 +46,4 @@ class IndependentSetOracle:
         net = self._net(gains, prices)[vertices]
         graph = CliqueGraph(apart, np.zeros((count, 0), np.int64), reach, net, prices[vertices])
         found = cliques.search(graph, threshold, wanted, clock)
-        return Search([np.sort(vertices[clique]) for clique in found.cliques], found.bound)
+        return Cliques([np.sort(vertices[clique]) for clique in found.cliques], found.bound)
