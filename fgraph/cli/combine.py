@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from fgraph.cli import values
 from fgraph.cli.builders import DETAILS, EDITS
+from fgraph.cli.combine_daily import run_daily
 from fgraph.cli.combine_series import run_series
 from fgraph.cli.combine_table import OF_DATES, run_table
 from fgraph.cli.display import Answer
@@ -81,7 +82,7 @@ def run(options: Namespace) -> Answer:
         raise UsageError("give --forecasts FILE; only a daily job with --state takes --outcomes alone")
     if not options.graphs:
         _refuse(options, _OF_GRAPHS, "applies only with a graph such as --delayed; dates take --time and --made")
-        return run_table(options)
+        return run_table(options) if options.state is None else run_daily(options)
     _refuse(options, (*OF_DATES, "state"), "takes its graph from the dates, so name no other")
     return run_series(options, one_source(options))
 

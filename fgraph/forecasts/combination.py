@@ -81,7 +81,7 @@ class Combination(Compared):
         return pd.DataFrame({"forecast": self.predictions, "loss": self.losses}, self.weights.index)
 
     def live(self, window: int = WINDOW) -> LiveCombiner:
-        """The combiner as it stood after the last forecast. The rounds that no round saw are pending.
+        """The combiner as it stood after the last forecast. Rounds with an unseen or missing outcome are pending.
 
         Their ids are the rows' labels. Report each outcome when it is due, and the forecasts are a longer backtest's.
         """

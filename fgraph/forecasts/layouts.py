@@ -1,6 +1,7 @@
 """Which column of a table of forecasts plays which part, as the user or a standard layout says."""
 
 import numbers
+import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -102,7 +103,6 @@ class Layout:
             roles["outcome"] = self.outcome or _first(HUB_OUTCOME, table)
         else:
             roles["outcome"] = _first((*HUB_OUTCOME, "value"), outcomes)
-            roles["outcome_time"] = _first((roles["time"], "date"), outcomes)
         if outcomes is not None and self.outcome is None and roles["outcome"] is None:
             raise OptionError("give ", Option("outcome"), f", the column of what happened; {listing(outcomes)}")
         if roles["made"] is None:
@@ -156,6 +156,8 @@ def _checked_lag(lag: Any) -> Any:
         return int(number) if (number := real_number(lag, "lag")).is_integer() else number
     if getattr(getattr(lag, "dtype", None), "kind", "m") != "m":
         return _checked_lag(lag.item())
+    if isinstance(lag, str) and re.search(r"(?i)\d\s*(m|mo|months?|y|years?)\s*$", lag):  # pandas' "1m" is a minute
+        raise OptionError(Option("lag"), f" is {lag!r}; write minutes as '5min', and months or years in days")
     try:
         duration = pd.Timedelta(lag)
     except (TypeError, ValueError):

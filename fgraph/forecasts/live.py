@@ -1,16 +1,17 @@
 """The combiner in a running system: a forecast now, and its outcome whenever it comes."""
 
 import copy
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fgraph._checks import whole_number
-from fgraph.forecasts import guard
-from fgraph.forecasts.baselines import RIVALS, comparison, row_means, row_medians
+from fgraph.forecasts import guard, tally
+from fgraph.forecasts.baselines import RIVALS, comparison, row_means
 from fgraph.forecasts.blends import DEFAULT, METHODS, method_name
-from fgraph.forecasts.losses import Loss, LossFunction, check_values
+from fgraph.forecasts.losses import Loss, LossFunction, RowName, check_values
 from fgraph.forecasts.step import FORECAST, PROPOSALS, Ledger, Memory, advance
 from fgraph.inputs import floats
 from fgraph.solvers.kernel import Floats, Ints
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
 WINDOW = 100
 _SETTLED_TOGETHER = 32
 _ISSUE, _LEARN = np.array([0], np.int64), np.array([~0], np.int64)
-_ROUNDS, _EXCESS, _REGRET = range(3)  # a tally's columns; its first rows are the combination, the mean and the median
-_SUMMED = 3
 
 
 class LiveCombiner:
@@ -53,7 +52,7 @@ class LiveCombiner:
         self._experts: dict[Hashable, int] = {}
         # `_memory` is `_settled` after learning from `_leaving` and `_recent`, so a revision can learn from them anew.
         self._settled, self._memory = Memory.empty(self._method, 0), Memory.empty(self._method, 0)
-        self._tally = np.zeros((_SUMMED, 3))
+        self._tally = tally.empty()
         self._leaving: list[Ledger] = []
         self._recent: dict[Hashable, Ledger] = {}
         self._pending: dict[Hashable, Ledger] = {}
@@ -65,7 +64,7 @@ class LiveCombiner:
             raise ValueError(f"{id!r} cannot be an id, because it does not equal itself")
         experts, values = self._read(id, forecasts)
         if id in self:
-            if not np.array_equal(_widened(self._round(id), len(experts)).forecasts[0], values, equal_nan=True):
+            if not np.array_equal(self._round(id).widened(len(experts)).forecasts[0], values, equal_nan=True):
                 raise ValueError(f"round {id!r} already has other forecasts; drop it before its id is used again")
             return self.forecast(id)
         if len(experts) > len(self._experts):
@@ -73,21 +72,19 @@ class LiveCombiner:
         ticket = self._unobserved(values[None])
         advance(self._memory, ticket, _ISSUE, self._method, self._loss)
         self._pending[id] = ticket
-        return self.forecast(id)
+        return float(ticket.notes[0, FORECAST])
 
     def observe(self, id: Hashable, outcome: float | None) -> None:
         """Report a round's outcome, or revise it. None or NaN says that it has not come, and changes nothing."""
-        ticket, value = self._round(id), floats(outcome, "the outcome")
-        if value.shape:
-            raise ValueError(f"the outcome must be one number, not the shape {value.shape}")
-        if np.isnan(value) or value == ticket.outcomes[0]:
+        ticket, value = self._round(id), _one_number(outcome)
+        if math.isnan(value) or value == ticket.outcomes[0]:
             return
-        ticket = self._checked(id, float(value))
+        ticket = self._checked(id, value)
         if self._pending.pop(id, None) is None:
             self._recent[id] = ticket
             self._relearn()
             return
-        advance(self._memory, _widened(ticket, len(self._experts)), _LEARN, self._method, self._loss)
+        advance(self._memory, ticket.widened(len(self._experts)), _LEARN, self._method, self._loss)
         self._recent[id] = ticket
         if len(self._recent) > self._window:
             self._leaving.append(self._recent.pop(next(iter(self._recent))))
@@ -143,13 +140,12 @@ class LiveCombiner:
     @property
     def observed(self) -> int:
         """How many rounds have an outcome."""
-        return int(self._tally[0, _ROUNDS]) + len(self._leaving) + len(self._recent)
+        return tally.rounds(self._tally) + len(self._leaving) + len(self._recent)
 
     @property
     def regret(self) -> float:
         """The most by which the loss exceeds an expert's, on the observed rounds when that expert was present."""
-        experts = self._whole_tally()[_SUMMED:]
-        return float(max(experts[experts[:, _ROUNDS] > 0, _REGRET], default=0.0))
+        return tally.regret(self._whole_tally())
 
     @property
     def guarantee(self) -> float | None:
@@ -182,16 +178,18 @@ class LiveCombiner:
 
     def _read(self, id: Hashable, forecasts: Any) -> tuple[dict[Hashable, int], Floats]:
         """The experts with any newcomers, and a forecast or NaN for each."""
-        labelled = isinstance(forecasts, Mapping) or hasattr(forecasts, "iloc")
-        given = floats(list(forecasts.values()) if isinstance(forecasts, Mapping) else forecasts, "forecasts")
-        if given.ndim != 1 or np.isnan(given).all():
+        is_mapping = isinstance(forecasts, Mapping)
+        given = floats(list(forecasts.values()) if is_mapping else forecasts, "forecasts")
+        if given.ndim != 1 or all(map(math.isnan, given.tolist())):
             raise ValueError(f"round {id!r} needs one forecast from each expert present, and at least one expert")
         check_values(given, "a forecast", lambda _: f"of round {id!r}")
-        names = list(forecasts.keys()) if labelled else list(self._experts or range(len(given)))
-        if len(set(names)) != len(given):
-            raise ValueError(
-                f"round {id!r} has {len(given)} forecasts for {len(set(names))} experts; give them by name"
-            )
+        known = list(self._experts)
+        names = list(forecasts.keys() if is_mapping or hasattr(forecasts, "iloc") else known or range(len(given)))
+        if not len(set(names)) == len(names) == len(given):
+            counts = f"{len(given)} forecasts for {len(set(names))} experts"
+            raise ValueError(f"round {id!r} has {counts}; give them by name")
+        if names == known:
+            return self._experts, given.copy()
         experts = dict(self._experts)
         places = [experts.setdefault(name, len(experts)) for name in names]
         values = np.full(len(experts), np.nan)
@@ -199,63 +197,52 @@ class LiveCombiner:
         return experts, values
 
     def _unobserved(self, forecasts: Floats) -> Ledger:
-        outcomes = np.full(len(forecasts), np.nan)
-        return Ledger.blank(self._method, forecasts, outcomes, forecasts * np.nan, np.empty((len(forecasts), 0)))
+        unknown = forecasts * np.nan
+        return Ledger.blank(
+            self._method, forecasts, np.full(len(unknown), np.nan), unknown, np.empty((len(unknown), 0))
+        )
 
-    def _scored(self, rounds: Ledger, outcomes: Floats, place: str) -> Ledger:
-        check_values(outcomes, "the outcome", lambda _: place)
-        losses, curves = self._loss.score(rounds.forecasts, outcomes, lambda _: place)
-        return rounds._replace(outcomes=outcomes, losses=losses, curves=curves)
+    def _scored(self, rounds: Ledger, outcomes: Floats, place: RowName) -> Ledger:
+        check_values(outcomes, "the outcome", place)
+        losses, curves = self._loss.score(rounds.forecasts, outcomes, place)
+        return Ledger(rounds.forecasts, outcomes, losses, curves, rounds.stakes, rounds.weights, rounds.notes)
 
     def _checked(self, id: Hashable, outcome: float) -> Ledger:
-        return self._scored(self._round(id), np.array([outcome]), f"of round {id!r}")
+        return self._scored(self._round(id), np.array([outcome]), lambda _: f"of round {id!r}")
 
     def _joined(self, tickets: Sequence[Ledger]) -> Ledger:
-        wide = [_widened(ticket, len(self._experts)) for ticket in tickets]
+        wide = [ticket.widened(len(self._experts)) for ticket in tickets]
         return Ledger._make(map(np.concatenate, zip(*wide, strict=True)))
 
     def _taught(self, tickets: Sequence[Ledger]) -> Memory:
         memory = self._settled.widened(self._method, len(self._experts))
         if tickets:
-            advance(memory, self._joined(tickets), ~np.arange(len(tickets), dtype=np.int64), self._method, self._loss)
+            rounds = self._joined(tickets)
+            advance(memory, rounds, ~np.arange(len(rounds.outcomes), dtype=np.int64), self._method, self._loss)
         return memory
 
     def _relearn(self) -> None:
         self._memory, self._revised = self._taught([*self._leaving, *self._recent.values()]), True
 
     def _settle(self) -> None:
-        if self._leaving:
-            self._tally = self._tallied(self._joined(self._leaving))
-        self._settled, self._leaving = self._taught(self._leaving), []
+        leaving = [self._joined(self._leaving)] if self._leaving else []
+        self._tally, self._settled, self._leaving = self._tallied(leaving), self._taught(leaving), []
 
-    def _tallied(self, rounds: Ledger) -> Floats:
-        """The tally with these rounds added. An expert's excess is over the mean, which stands in when it is absent."""
-        simple = np.column_stack(
-            [rounds.notes[:, FORECAST], row_means(rounds.forecasts), row_medians(rounds.forecasts)]
-        )
-        own = self._loss(simple, rounds.outcomes)
-        losses = np.column_stack([own, rounds.losses])
-        sums = np.isfinite(losses), np.column_stack([own, rounds.losses - own[:, 1:2]]), own[:, :1] - losses
-        tally = np.nansum(sums, axis=1).T
-        tally[: len(self._tally)] += self._tally
-        return tally
+    def _tallied(self, tickets: Sequence[Ledger]) -> Floats:
+        return tally.added(self._tally, self._joined(tickets), self._loss) if tickets else self._tally
 
     def _whole_tally(self) -> Floats:
-        tickets = [*self._leaving, *self._recent.values()]
-        return self._tallied(self._joined(tickets)) if tickets else self._tally
+        return self._tallied([*self._leaving, *self._recent.values()])
 
     def _totals(self) -> Floats:
-        own, experts = np.split(self._whole_tally(), [_SUMMED])
-        best = own[1, _EXCESS] + min(experts[experts[:, _ROUNDS] > 0, _EXCESS], default=0.0)
-        return np.append(own[:, _EXCESS], best)
+        return tally.totals(self._whole_tally())
 
     def _catch_up(self, ids: Any, experts: list[Hashable], forecasts: Floats, outcomes: Floats, events: Ints) -> None:
         """Take a new combiner through a backtest's events, at compiled speed."""
         self._experts = {name: place for place, name in enumerate(experts)}
-        past = self._scored(self._unobserved(np.array(forecasts)), np.array(outcomes), "of the backtest")
-        forecast = ~np.isnan(row_means(forecasts))
-        unseen = np.setdiff1d(events[events >= 0], ~events[events < 0])
-        events = events[(events >= 0) | (forecast & ~np.isnan(outcomes))[np.maximum(events, ~events)]]
+        past = self._scored(self._unobserved(np.array(forecasts)), np.array(outcomes), lambda _: "of the backtest")
+        rows = np.maximum(events, ~events)
+        events = events[~np.isnan(row_means(forecasts)[rows]) & ((events >= 0) | ~np.isnan(outcomes[rows]))]
         arrivals = np.flatnonzero(events < 0)
         settled, recent = np.split(arrivals, [max(len(arrivals) - self._window, 0)])
         cut = recent[0] if len(recent) else len(events)
@@ -264,11 +251,11 @@ class LiveCombiner:
         advance(self._settled, past, events[:cut], self._method, self._loss)
         self._memory = copy.deepcopy(self._settled)
         advance(self._memory, past, events[cut:], self._method, self._loss)
-        self._tally = self._tallied(_rows(past, ~events[settled]))
-        self._recent = dict(zip(ids[~events[recent]].tolist(), _tickets(_rows(past, ~events[recent])), strict=True))
-        waiting = events[np.isin(events, unseen[forecast[unseen]])]
-        blank = _rows(past, waiting)._replace(outcomes=np.full(len(waiting), np.nan))
-        self._pending = dict(zip(ids[waiting].tolist(), _tickets(blank), strict=True))
+        self._tally = self._tallied([past.rows(~events[settled])])
+        self._recent = dict(zip(ids[~events[recent]].tolist(), past.rows(~events[recent]).split(), strict=True))
+        waiting = events[(events >= 0) & ~np.isin(~events, events)]
+        blank = past.rows(waiting)._replace(outcomes=np.full(len(waiting), np.nan))
+        self._pending = dict(zip(ids[waiting].tolist(), blank.split(), strict=True))
 
     def snapshot(self) -> dict[str, Any]:
         """The whole state, for `fgraph.save`."""
@@ -283,7 +270,7 @@ class LiveCombiner:
             "window": self._window,
             "experts": tuple(self._experts),
             "settled": tuple(self._settled),
-            "tally": self._tally,
+            "sums": self._tally,
             "ids": (*self._recent, *self._pending),
             "rounds": (rounds.forecasts, rounds.outcomes, rounds.weights, rounds.notes),
             "revised": self._revised,
@@ -292,7 +279,7 @@ class LiveCombiner:
     @classmethod
     def restore(
         cls, loss: Loss, method: str, window: int, experts: tuple[Hashable, ...], settled: tuple[Floats, ...],
-        tally: Floats, ids: tuple[Hashable, ...], rounds: tuple[Floats, ...], revised: bool,
+        sums: Floats, ids: tuple[Hashable, ...], rounds: tuple[Floats, ...], revised: bool,
     ) -> "LiveCombiner":  # fmt: skip
         live = cls(loss.rule, quantile=loss.quantile, method=method, window=window)
         live._experts = {name: place for place, name in enumerate(experts)}
@@ -300,32 +287,21 @@ class LiveCombiner:
         count, width, notes = len(set(ids)), len(live._experts), PROPOSALS + len(METHODS[live._method])
         shapes = [part.shape for part in Memory.empty(live._method, width)]
         shapes += [(count, width), (count,), (count, width), (count, notes)]
-        fits = tally.ndim == 2 and tally.shape[1] == 3 and _SUMMED <= len(tally) <= _SUMMED + width
-        if [part.shape for part in parts] != shapes or not fits:
+        if [part.shape for part in parts] != shapes or not tally.fits(sums, width):
             raise ValueError("the combiner's arrays do not fit its experts and rounds")
         forecasts, outcomes, weights, issued = parts[-4:]
-        known = live._scored(live._unobserved(forecasts), outcomes, "on file")._replace(weights=weights, notes=issued)
-        for id, ticket in zip(ids, _tickets(known), strict=True):
+        known = live._unobserved(forecasts)._replace(weights=weights, notes=issued)
+        known = live._scored(known, outcomes, lambda _: "on file")
+        for id, ticket in zip(ids, known.split(), strict=True):
             (live._pending if np.isnan(ticket.outcomes[0]) else live._recent)[id] = ticket
-        live._settled, live._tally, live._revised = Memory(*parts[:-4]), np.array(tally, float), revised
+        live._settled, live._tally, live._revised = Memory(*parts[:-4]), np.array(sums, float), revised
         live._memory = live._taught(list(live._recent.values()))
         return live
 
 
-def _rows(ledger: Ledger, rows: Ints) -> Ledger:
-    return Ledger._make(column[rows] for column in ledger)
-
-
-def _tickets(ledger: Ledger) -> list[Ledger]:
-    return [Ledger._make(column[t : t + 1] for column in ledger) for t in range(len(ledger.outcomes))]
-
-
-def _widened(ticket: Ledger, experts: int) -> Ledger:
-    """The round with the experts who joined later marked absent."""
-    if not (extra := experts - ticket.forecasts.shape[1]):
-        return ticket
-    absent = np.full((len(ticket.outcomes), extra), np.nan)
-    forecasts, losses = np.hstack([ticket.forecasts, absent]), np.hstack([ticket.losses, absent])
-    return ticket._replace(
-        forecasts=forecasts, losses=losses, weights=np.hstack([ticket.weights, np.zeros_like(absent)])
-    )
+def _one_number(outcome: Any) -> float:
+    if isinstance(outcome, float):
+        return outcome
+    if (value := floats(outcome, "the outcome")).shape:
+        raise ValueError(f"the outcome must be one number, not the shape {value.shape}")
+    return float(value)

@@ -1,9 +1,9 @@
 """`combine_table` for a job that runs again as new rows come."""
 
 import copy
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,8 +13,10 @@ from fgraph.forecasts.baselines import RIVALS, comparison
 from fgraph.forecasts.blends import DEFAULT, method_name
 from fgraph.forecasts.layouts import Layout
 from fgraph.forecasts.live import WINDOW, LiveCombiner
+from fgraph.forecasts.live_task import Id, Task
 from fgraph.forecasts.losses import Loss, LossFunction
-from fgraph.forecasts.panel import Panel, known_at, numbered, outcomes_for
+from fgraph.forecasts.outcomes import known_at, outcomes_for
+from fgraph.forecasts.panel import Panel
 from fgraph.forecasts.tables import loss_at_level
 from fgraph.solvers.progress import Progress
 
@@ -22,54 +24,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CHANGES = ("issued", "repeated", "replaced", "too_late", "too_old", "outcomes", "revised", "withdrawn", "given_up")
-Id = Any  # a tuple of a round's keys, or of a task's
 
 
 class Update(NamedTuple):
-    """The forecast and weights of each row that is new or still remembered, and a count for each of `CHANGES`."""
+    """The forecast and weights of each row that is new or still remembered, a count for each of `CHANGES`, and the
+    experts who `joined` since the earlier updates. A stray column in a wide table shows there."""
 
     forecast: "pd.Series"
     weights: "pd.DataFrame"
     changes: dict[str, int]
-
-
-@dataclass(eq=False)
-class Task:
-    """One series, horizon and quantile. `times` has (known, made) for each round that the combiner remembers, and
-    `held` the outcomes that have come before any forecast may see them."""
-
-    combiner: LiveCombiner
-    times: dict[Id, Any] = field(default_factory=dict)
-    held: dict[Id, float] = field(default_factory=dict)
-    latest: Any = None
-
-    def report(self, id: Id, outcome: float, withdraw: bool) -> str | None:
-        """Take an outcome, and say which change that was."""
-        learnt = self.combiner.outcome(id)
-        before = self.held.get(id, learnt)
-        if outcome == before or (np.isnan(outcome) and (np.isnan(before) or not withdraw)):
-            return None
-        if np.isnan(outcome):
-            self.held.pop(id, None)
-            self.combiner.withdraw(id)
-            return "withdrawn"
-        if np.isnan(learnt):
-            self.combiner._checked(id, outcome)  # refused later, it would block every later run
-            self.held[id] = outcome
-        else:
-            self.combiner.observe(id, outcome)
-        return "outcomes" if np.isnan(before) else "revised"
-
-    def reach(self, now: Any, ties_visible: bool, window: int) -> int:
-        """Learn what is visible now. Of the rounds overdue, all but `window` are given up; returns how many."""
-        waiting: list[Any] = sorted((*self.times[id], id) for id in self.combiner.pending)
-        due = [id for known, made, id in waiting if known < now or (ties_visible and made < known == now)]
-        overdue = [id for id in due if id not in self.held]
-        for id in due:
-            self.combiner.observe(id, self.held.pop(id, None))
-        self.combiner.drop(*overdue[: max(len(overdue) - window, 0)])
-        self.latest = now
-        return max(len(overdue) - window, 0)
+    joined: list[Hashable]
 
 
 class LiveTable:
@@ -125,9 +89,11 @@ class LiveTable:
             changes.update(task.report(id, truth[id], withdraw) for id in task.times if id in truth)
         issued = pd.Series(dtype=float, name="forecast"), pd.DataFrame()
         if panel is not None:
-            issued = draft._forecast(panel, ids, truth, changes)
+            issued = draft._forecast(draft._with_all_quantiles(panel, ids), truth, changes)
+        before = self._experts()
+        joined = [name for name in draft._experts() if before and name not in before]
         vars(self).update(vars(draft))
-        return Update(*issued, {name: changes[name] for name in CHANGES})
+        return Update(*issued, {name: changes[name] for name in CHANGES}, joined)
 
     @property
     def has_started(self) -> bool:
@@ -177,36 +143,37 @@ class LiveTable:
             own = None if panel is None else panel.outcomes
             return {} if own is None else dict(zip(ids, own.tolist(), strict=True))
         assert self._clock is not None
-        wanted = [*ids, *(id for task in self._tasks.values() for id in task.times)]
+        wanted = [*ids, *self._homes()]
         if not wanted:
             return {}
         values, listed = outcomes_for(pd.DataFrame(wanted, columns=self._keys), self._clock, apart, self.layout)
         return {id: value for id, value, is_listed in zip(wanted, values.tolist(), listed, strict=True) if is_listed}
 
     def _forecast(
-        self, panel: Panel, ids: list[Id], truth: dict[Id, float], changes: "Counter[str | None]"
+        self, panel: Panel, truth: dict[Id, float], changes: "Counter[str | None]"
     ) -> tuple["pd.Series", "pd.DataFrame"]:
         import pandas as pd
 
-        point_loss, keys = panel.point_loss(self.loss, self.quantile), _tuples(panel.tasks)
-        known = known_at(panel.made, panel.keys[self.layout.time].to_numpy(), self.layout)
-        times = _tuples(pd.DataFrame({"known": known, "made": panel.made}))
+        ids = _tuples(panel.keys)
+        point_loss, keys = panel.point_loss(self.loss, self.quantile), self._task_keys(panel, ids)
+        times = _tuples(pd.DataFrame({"known": known_at(panel), "made": panel.made}))
         predictions, weights = np.full(len(ids), np.nan), np.zeros(panel.forecasts.shape)
-        order = np.lexsort((panel.ranks, panel.made, numbered(panel.tasks)))
+        order, ties_visible = np.lexsort((panel.ranks, panel.made)), bool(self.layout.ties_visible)
+        reached: dict[Id, Any] = {}
         with Progress("combining", len(ids)) as clock:
             for t in order[~np.isnan(panel.forecasts[order]).all(axis=1)].tolist():
-                if keys[t] not in self._tasks:
-                    loss = loss_at_level(point_loss, panel.levels[t])
-                    combiner = LiveCombiner(loss.rule, quantile=loss.quantile, method=self.method, window=self.window)
-                    self._tasks[keys[t]] = Task(combiner)
-                task, id = self._tasks[keys[t]], ids[t]
-                row = {
-                    name: value
-                    for name, value in zip(panel.experts, panel.forecasts[t].tolist(), strict=True)
-                    if value == value
-                }
-                change = self._issue(task, id, times[t], row, changes)
+                task, id, made = self._task(keys[t], point_loss, panel.levels[t]), ids[t], times[t][1]
+                given = zip(panel.experts, panel.forecasts[t].tolist(), strict=True)
+                row = {name: value for name, value in given if value == value}
+                change = task.verdict(id, made, row, ties_visible)
                 changes[change] += 1
+                if change in ("issued", "replaced"):
+                    if reached.get(keys[t]) != made:
+                        changes["given_up"] += task.reach(made, ties_visible, self.window)
+                        reached[keys[t]] = made
+                    task.combiner.drop(id)
+                    task.combiner.predict(id, row)
+                    task.times[id] = times[t]
                 if change == "issued" and id in truth:
                     changes[task.report(id, truth[id], False)] += 1
                 if change != "too_old":
@@ -219,18 +186,51 @@ class LiveTable:
         forecast = pd.Series(panel.uncrossed(predictions), index, name="forecast")
         return forecast[kept], pd.DataFrame(weights, index, panel.experts)[kept]
 
-    def _issue(self, task: Task, id: Id, times: Any, row: dict[Hashable, float], changes: "Counter[str | None]") -> str:
-        combiner, made, is_known = task.combiner, times[1], id in task.combiner
-        if is_known and combiner.forecasts(id) == row:
-            return "repeated"
-        if task.latest is not None and made < task.latest:
-            return "too_late" if is_known else "too_old"
-        if made != task.latest:
-            changes["given_up"] += task.reach(made, bool(self.layout.ties_visible), self.window)
-        combiner.drop(id)
-        combiner.predict(id, row)
-        task.times[id] = times
-        return "replaced" if is_known else "issued"
+    def _experts(self) -> dict[Hashable, None]:
+        return dict.fromkeys(name for task in self._tasks.values() for name in task.combiner.experts)
+
+    def _homes(self) -> dict[Id, Id]:
+        """The task of each round that is remembered."""
+        return {id: key for key, task in self._tasks.items() for id in task.times}
+
+    def _left_out(self, ids: list[Id], column: Hashable) -> list[list[Id]]:
+        """For each row, the remembered rounds that differ from it in this column alone and are not among `ids`."""
+        at, given, kin = self._keys.index(column), set(ids), defaultdict(list)
+        for id in self._homes():
+            if id not in given and id[at] is not None:
+                kin[id[:at] + id[at + 1 :]].append(id)
+        return [kin.get(id[:at] + id[at + 1 :], []) for id in ids]
+
+    def _with_all_quantiles(self, panel: Panel, ids: list[Id]) -> Panel:
+        """Quantiles are sorted together, so those that earlier updates gave for the same forecast are repeated."""
+        import pandas as pd
+
+        if panel.level_column is None:
+            return panel
+        beside = {id: t for t, others in enumerate(self._left_out(ids, panel.level_column)) for id in others}
+        if not beside:
+            return panel
+        homes, labels = self._homes(), panel.labels.iloc[list(beside.values())].copy()
+        labels[panel.level_column] = [id[self._keys.index(panel.level_column)] for id in beside]
+        earlier = pd.DataFrame([self._tasks[homes[id]].combiner.forecasts(id) for id in beside])
+        table = pd.concat([pd.DataFrame(panel.forecasts, columns=panel.experts), earlier])
+        labels = pd.concat([panel.labels, labels], ignore_index=True)
+        return replace(panel, labels=labels, experts=list(table), forecasts=table.to_numpy(float), outcomes=None)
+
+    def _task_keys(self, panel: Panel, ids: list[Id]) -> list[Id]:
+        """A round keeps its task. Where a horizon is a rank, which ends a key, rows of earlier updates count too."""
+        keys, homes = _tuples(panel.tasks), self._homes()
+        if panel.ranks_horizons:
+            for t, others in enumerate(self._left_out(ids, self.layout.time)):
+                keys[t] = (*keys[t][:-1], keys[t][-1] + sum(other < ids[t] for other in others))
+        return [homes.get(id, key) for id, key in zip(ids, keys, strict=True)]
+
+    def _task(self, key: Id, point_loss: Loss, level: float) -> Task:
+        if key not in self._tasks:
+            loss = loss_at_level(point_loss, level)
+            combiner = LiveCombiner(loss.rule, quantile=loss.quantile, method=self.method, window=self.window)
+            self._tasks[key] = Task(combiner)
+        return self._tasks[key]
 
     def snapshot(self) -> dict[str, Any]:
         """The whole state, for `fgraph.save`."""

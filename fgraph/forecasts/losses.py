@@ -68,8 +68,8 @@ class Loss:
         if callable(self.rule):
             low, high = np.fmin.reduce(forecasts, axis=1), np.fmax.reduce(forecasts, axis=1)
             curves = np.ascontiguousarray(self(np.linspace(low, high, KNOTS, axis=1), outcomes))
-        for values in losses, curves:
-            if (wrong := np.abs(values) > LARGEST_LOSS).any():
+        for values in (losses, curves) if curves.size else (losses,):
+            if np.count_nonzero(wrong := np.abs(values) > LARGEST_LOSS):
                 raise ValueError(f"the loss {row(int(wrong.any(axis=1).argmax()))} is not finite, or is above 1e100")
         if curves.size:
             # The knots are rounded, which moves a loss by about its slope times that rounding.
@@ -83,7 +83,7 @@ class Loss:
 
 def check_values(values: Floats, name: str, row: RowName) -> None:
     """NaN is allowed: it marks an absent expert or a missing outcome."""
-    if (wrong := np.abs(values) > LARGEST_VALUE).any():
+    if np.count_nonzero(wrong := np.abs(values) > LARGEST_VALUE):  # on one round, far quicker than any()
         place = row(int(np.argwhere(wrong)[0, 0]))
         raise ValueError(f"{name} {place} is {values[wrong][0]:g}; it must be missing, or finite and within 1e50")
 

@@ -7,7 +7,7 @@ from fgraph.forecasts.losses import Target
 from fgraph.solvers.kernel import Floats, Ints, kernel
 
 CROWD = 5
-FARTHEST, WORST = range(2)
+FARTHEST, WORST, SUSPECT, SUSPECTED_AT = BARS = range(4)
 
 
 @kernel
@@ -46,17 +46,26 @@ def untame(weights: Floats, values: Floats, tame: Floats, median: float, middle:
 
 
 @kernel
-def is_plausible(bars: Floats, target: Target, values: Floats, losses: Floats) -> bool:
+def is_plausible(bars: Floats, target: Target, values: Floats, losses: Floats, made: float, now: float) -> bool:
     """A round 5 times as far off as any recent one, or with 100 times its loss, is taken for a typing error.
 
-    The blends skip it, and the bars rise, so that a real change of scale is accepted within a few rounds.
+    The blends skip it, and the bars rise, so that a real change of scale is accepted within a few rounds. They rise
+    once for an outcome that several pending rounds share, as horizons do. `made` and `now` are on any rising clock.
     """
-    distance = loss = 0.0
+    if target.outcome == bars[SUSPECT] and made < bars[SUSPECTED_AT]:
+        return False
+    distance = runner_up = loss = 0.0
     for i in range(len(values)):
-        distance, loss = max(distance, abs(values[i] - target.outcome)), max(loss, abs(losses[i]))
-    reach = bars[FARTHEST] if bars[FARTHEST] > 0 else target.high - target.low
+        own, loss = abs(values[i] - target.outcome), max(loss, abs(losses[i]))
+        distance, runner_up = max(distance, own), max(runner_up, min(distance, own))
+    reach = bars[FARTHEST]
+    if reach == 0:
+        reach = target.high - target.low
+        if len(values) > 2 and runner_up > 0:  # one wild forecast must not set the first bar
+            reach = min(reach, 20 * runner_up)
     if distance > 5 * reach or loss > 100 * bars[WORST] > 0:
         bars[FARTHEST], bars[WORST] = 5 * reach, 25 * bars[WORST]
+        bars[SUSPECT], bars[SUSPECTED_AT] = target.outcome, now
         return False
     bars[FARTHEST], bars[WORST] = max(0.99 * bars[FARTHEST], distance), max(0.99 * bars[WORST], loss)
     return True

@@ -1,6 +1,6 @@
 """The combiner's two steps, forecast and learn. A backtest and a live combiner run them through the same loop."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Memory(NamedTuple):
             raise ValueError(f"there are {experts:,} experts, above the limit of {MAX_EXPERTS:,}")
         count, fits = len(METHODS[method]), sum(blend.rule <= RELATIVE_FIT for blend in METHODS[method])
         shapes = (count, 1 + experts, 2), (fits, experts, experts), (1 + count, 2), (guard.SUMS + experts, 2)
-        return Memory._make([*map(np.zeros, shapes), np.zeros(experts), np.zeros(2)])
+        return Memory._make([*map(np.zeros, shapes), np.zeros(experts), np.zeros(len(outliers.BARS))])
 
     def widened(self, method: str, experts: int) -> "Memory":
         """A copy with room for this many experts."""
@@ -55,10 +55,27 @@ class Ledger(NamedTuple):
 
     @staticmethod
     def blank(method: str, forecasts: Floats, outcomes: Floats, losses: Floats, curves: Floats) -> "Ledger":
+        """Arrays that are read-only or in another order are copied, since they would compile the loop again."""
         rounds = len(forecasts)
-        given: list[Any] = [np.require(each, float, ["C", "W"]) for each in (forecasts, outcomes, losses, curves)]
+        given = [each if each.flags.carray else each.copy() for each in (forecasts, outcomes, losses, curves)]
         filled = np.ones(rounds), np.zeros(forecasts.shape), np.zeros((rounds, PROPOSALS + len(METHODS[method])))
         return Ledger._make([*given, *filled])
+
+    def rows(self, rows: Ints) -> "Ledger":
+        return Ledger._make(column[rows] for column in self)
+
+    def split(self) -> list["Ledger"]:
+        """A ledger for each round."""
+        return [Ledger._make(column[t : t + 1] for column in self) for t in range(len(self.outcomes))]
+
+    def widened(self, experts: int) -> "Ledger":
+        """With the experts who joined later marked absent."""
+        if not (extra := experts - self.forecasts.shape[1]):
+            return self
+        absent = np.full((len(self.outcomes), extra), np.nan)
+        forecasts, losses = np.hstack([self.forecasts, absent]), np.hstack([self.losses, absent])
+        weights = np.hstack([self.weights, np.zeros_like(absent)])
+        return self._replace(forecasts=forecasts, losses=losses, weights=weights)
 
 
 def advance(memory: Memory, ledger: Ledger, events: Ints, method: str, loss: Loss) -> None:
@@ -121,7 +138,8 @@ def _advance(
             tame_losses = vectors[3, :size]
             for i in range(size):
                 tame_losses[i] = losses[present[i]] if tame[i] == values[i] else loss_at(target, tame[i])
-            if _differ(low, high, 0.0) and outliers.is_plausible(memory.bars, target, tame, tame_losses):
+            now = memory.guard[guard.ARRIVED]
+            if _differ(low, high, 0.0) and outliers.is_plausible(memory.bars, target, tame, tame_losses, before, now):
                 _learn(memory, method, present, tame, tame_losses, target, notes[PROPOSALS:], room)
 
 

@@ -9,9 +9,11 @@ import numpy as np
 
 from fgraph.forecasts.baselines import RIVALS, Compared, regret_of, rival_losses
 from fgraph.forecasts.blends import DEFAULT, method_name
+from fgraph.forecasts.columns import numbered
 from fgraph.forecasts.layouts import Layout, require_columns
 from fgraph.forecasts.losses import Loss, LossFunction, check_values
-from fgraph.forecasts.panel import Panel, known_at, numbered, outcomes_for
+from fgraph.forecasts.outcomes import known_at, outcomes_for
+from fgraph.forecasts.panel import Panel
 from fgraph.forecasts.routing import run_afresh, timeline
 from fgraph.forecasts.step import FORECAST, Ledger
 from fgraph.graphs.events import from_events
@@ -120,7 +122,7 @@ def combine_table(
     table, apart = given.frame(forecasts, "forecasts"), None if outcomes is None else given.frame(outcomes, "outcomes")
     panel = Panel.of(table, given.completed(table, apart))
     truth, point_loss = _outcomes(panel, table, apart), panel.point_loss(loss, quantile)
-    known = known_at(panel.made, panel.keys[panel.layout.time].to_numpy(), panel.layout)
+    known = known_at(panel)
     graph = from_events(panel.made, known, ties_visible=bool(panel.layout.ties_visible))
     assert isinstance(graph, ArrivalGraph)
     events, task_of = timeline(graph, np.lexsort((panel.ranks, panel.made, known))), numbered(panel.tasks)

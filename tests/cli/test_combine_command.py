@@ -10,7 +10,7 @@ import pytest
 from filelock import FileLock
 
 import fgraph as fg
-from fgraph.cli import combine_table
+from fgraph.cli import combine_daily
 
 CASES = Path(__file__).parents[1] / "files" / "cases"
 SALES = "shop,day,sold,naive,model\nx,2024-01-01,10,14,10.5\nx,2024-01-02,12,16,12.5\nx,2024-01-03,,15,11.5\n"
@@ -124,13 +124,20 @@ def test_a_daily_job_retries_revises_and_withdraws(shell):
     assert all(line in text for line in ("new outcomes: 1", "outcomes revised: 1", "outcomes withdrawn: 1"))
 
 
+def test_a_daily_job_names_the_experts_who_join(shell):
+    assert shell.json(DAILY)["joined"] == []
+    shell.write("sales.csv", "shop,day,stock\nx,2024-01-04,7\n")
+    assert "new experts: 'stock'" in shell.text(DAILY)
+    assert shell.json(DAILY)["joined"] == []
+
+
 def test_a_run_that_fails_or_cannot_get_the_lock_leaves_the_state(shell, monkeypatch):
     shell.text(DAILY)
     before = Path("job.fgraph").read_bytes()
     shell.write("sales.csv", SALES + "x,2024-01-04,1e99,15,11\n")
     assert "finite" in shell.error(DAILY)
     assert "started without --loss" in shell.error(f"{DAILY} --loss absolute")
-    monkeypatch.setattr(combine_table, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(combine_daily, "WAIT_SECONDS", 0)
     with FileLock("job.fgraph.lock"):
         assert "another run" in shell.error(DAILY)
     assert Path("job.fgraph").read_bytes() == before

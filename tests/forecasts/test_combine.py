@@ -160,6 +160,15 @@ def test_a_mistyped_outcome_or_forecast_does_not_ruin_later_forecasts(loss, fact
         )
 
 
+@pytest.mark.parametrize("method", ["blend", "mlpol", "boa", "fixed-share"])
+def test_a_wild_forecast_in_the_first_round_does_not_ruin_later_ones(method):
+    forecasts = np.random.default_rng(0).normal(100, [1, 3, 5], (200, 3))
+    wild = forecasts.copy()
+    wild[0, 0] *= 1000
+    clean, hit = (fg.combine(each, np.full(200, 100), GRAPH, method=method).losses[50:] for each in (forecasts, wild))
+    assert hit.sum() < 1.1 * clean.sum()
+
+
 def test_a_wild_forecast_is_reined_in_but_a_lone_good_expert_is_not():
     forecasts = np.random.default_rng(5).normal([0] + [50] * 7, 1, (300, 8))
     forecasts[250, 3] = 1e9

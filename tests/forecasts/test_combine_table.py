@@ -135,6 +135,8 @@ def test_it_saves(hub, tmp_path):
         ({"share": "day"}, "share takes"),
         ({"lag": 4}, "a duration"),
         ({"lag": "4"}, "a number or a duration"),
+        ({"lag": "1m"}, "months or years in days"),
+        ({"lag": "1 month"}, "months or years in days"),
         ({"lag": "-1D"}, "at least 0"),
         ({"outcomes": WIDE.drop(columns="shop")}, "no column 'shop'"),
         ({"outcomes": WIDE.assign(shop=6)}, "numbers in one table"),
@@ -200,3 +202,76 @@ def test_an_update_that_raises_changes_nothing():
     update = live.update(shop)
     assert update.changes["issued"] == 10
     np.testing.assert_array_equal(update.forecast, one_by_one(0, "percentage")[0].predictions)
+
+
+@pytest.mark.parametrize("start", ["2024-03-20", "2024-10-15"])
+@pytest.mark.parametrize("days", [1, 3])
+def test_a_change_of_clocks_shows_no_outcome_early(start, days):
+    zoned = WIDE.assign(day=np.tile(pd.date_range(start, periods=30, tz="Europe/Berlin"), 2))
+    expected = np.concatenate([each.predictions for each in one_by_one(days)])
+    np.testing.assert_array_equal(fg.combine_table(zoned, lag=f"{days}D", **ROLES).predictions, expected)
+
+
+def test_the_order_of_categories_does_not_matter():
+    backwards = WIDE.assign(shop=pd.Categorical(WIDE.shop, ["y", "x"]))
+    plain, coded = (fg.combine_table(each, share="shop", **ROLES).predictions for each in (WIDE, backwards))
+    np.testing.assert_array_equal(plain, coded)
+
+
+def test_a_hubs_oracle_output_serves_as_outcomes_even_after_the_first_update(hub):
+    table, outcomes = hub
+    bins = outcomes.assign(output_type="pmf", output_type_id="low", value=1)
+    oracle = pd.concat([bins, outcomes.assign(output_type="quantile")]).rename(columns={"value": "oracle_value"})
+    expected = fg.combine_table(table, outcomes).forecast
+    assert fg.combine_table(table, oracle).forecast.equals(expected)
+    live = fg.LiveTable(outcome="oracle_value")
+    live.update(table[table.reference_date == table.reference_date.min()])
+    assert live.update(table, oracle).forecast.to_dict() == pytest.approx(expected.to_dict())
+
+
+@pytest.mark.parametrize("method", ["blend", "mlpol"])
+@pytest.mark.parametrize("factor", [10, 1000])
+def test_a_mistyped_outcome_that_horizons_share_does_not_ruin_later_forecasts(method, factor):
+    rng = np.random.default_rng(1)
+    truth, (made, ahead) = rng.normal(50, 5, 110), np.divmod(np.arange(800), 8)
+    table = pd.DataFrame({"made": made, "day": made + ahead + 1})
+    table[["a", "b", "c"]] = truth[table.day, None] + rng.normal(0, [4, 2, 1], (800, 3))
+
+    def later_loss(outcomes):
+        roles = {"made": "made", "time": "day", "outcome": "y", "share": "horizon"}
+        return fg.combine_table(table.assign(y=outcomes[table.day]), method=method, **roles).losses[made > 30].sum()
+
+    assert later_loss(truth * np.where(np.arange(110) == 25, factor, 1)) < 1.05 * later_loss(truth)
+
+
+def test_a_mistyped_date_does_not_stop_later_updates():
+    live, shop = fg.LiveTable(**ROLES), WIDE[:30]
+    live.update(shop[:20])
+    live.update(shop[20:21].assign(day=pd.Timestamp("2042-01-21"), sold=np.nan))
+    np.testing.assert_array_equal(live.update(shop[20:]).forecast, one_by_one(0)[0].predictions[20:])
+
+
+def test_a_row_that_comes_late_is_forecast_only_if_nothing_hidden_from_it_was_learnt():
+    live, shop = fg.LiveTable(lag="3D", **ROLES), WIDE[:20]
+    live.update(shop.drop(index=[17, 18]).assign(sold=shop.sold[:15]))
+    update = live.update(shop.loc[[17, 18]])
+    assert update.changes["too_old"] == 1
+    assert update.forecast.item() == one_by_one(3)[0].predictions[18]
+
+
+def test_quantiles_given_apart_are_sorted_together():
+    live, row = fg.LiveTable(level="q", **ROLES), WIDE[:1].drop(columns=["a", "b"])
+    low, high = row.assign(q=0.1, a=10, b=20), row.assign(q=0.9, b=1, c=2)
+    live.update(low)
+    for update in live.update(high), live.update(low):
+        assert update.forecast.sort_index().tolist() == [1.5, 15]
+        assert update.weights.sort_index()[["a", "b", "c"]].to_numpy().tolist() == [[0.5, 0.5, 0], [0, 0.5, 0.5]]
+
+
+def test_horizons_given_apart_keep_their_ranks():
+    live, rows = fg.LiveTable(made="made", **ROLES), WIDE[1:4].assign(made=DAYS[0])
+    live.update(rows[:2])
+    assert live.update(rows[1:2].assign(a=1.0)).changes["replaced"] == 1
+    assert live.update(rows[2:]).changes["issued"] == 1
+    pending = {key: each.pending for key, each in live.combiners.items()}
+    assert pending == {("x", step): [("x", DAYS[0], DAYS[step])] for step in (1, 2, 3)}

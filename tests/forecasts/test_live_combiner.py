@@ -51,7 +51,7 @@ def test_live_equals_the_backtest(method, loss):
 def test_it_continues_a_backtest_through_saves(window, first, tmp_path):
     fg.save(backtest(first, "pinball", quantile=0.7), tmp_path / "backtest")
     live, forecasts = fg.load(tmp_path / "backtest").live(window), []
-    assert live.pending == list(DAYS[:first][-DELAY - 1 :])
+    assert live.pending == [DAYS[20]] * (first > 20) + list(DAYS[:first][-DELAY - 1 :])
     for t in range(first, ROUNDS, 30):
         forecasts += follow(live, t, min(t + 30, ROUNDS))
         fg.save(live, tmp_path / "live")
@@ -59,6 +59,21 @@ def test_it_continues_a_backtest_through_saves(window, first, tmp_path):
     whole = backtest(ROUNDS, "pinball", quantile=0.7)
     assert forecasts == whole.predictions[first:].tolist()
     assert live.baselines.loss["combination"] == pytest.approx(np.nansum(whole.losses[: -DELAY - 1]))
+
+
+def test_an_outcome_that_a_backtest_lacked_can_still_be_reported():
+    live = backtest(30).live()
+    before = live.observed
+    live.observe(DAYS[20], 50.0)
+    assert live.observed == before + 1
+
+
+def test_the_callers_array_may_be_used_again():
+    live, values = fg.LiveCombiner(), np.zeros(2)
+    for id in range(3):
+        values[:] = id, 5
+        live.predict(id, values)
+    assert [live.forecasts(id)[0] for id in range(3)] == [0, 1, 2]
 
 
 def test_retries_change_nothing():

@@ -2,7 +2,8 @@ from fgraph.forecasts.backtesting import Backtest
 from fgraph.forecasts.combination import Combination, History
 from fgraph.forecasts.layouts import Layout
 from fgraph.forecasts.live import LiveCombiner
-from fgraph.forecasts.live_table import LiveTable, Task
+from fgraph.forecasts.live_table import LiveTable
+from fgraph.forecasts.live_task import Task
 from fgraph.forecasts.losses import Loss
 from fgraph.forecasts.tables import TableCombination
 from fgraph.saving.schema import Fields, Kind
@@ -33,7 +34,7 @@ KINDS = [
     Kind(
         "live_combiner",
         LiveCombiner,
-        "loss method window experts settled tally ids rounds revised",
+        "loss method window experts settled sums ids rounds revised",
         write=LiveCombiner.snapshot,
         read=LiveCombiner.restore,
     ),
@@ -48,7 +49,7 @@ KINDS = [
         TableCombination,
         "method loss index made experts forecasts outcomes levels tasks plays predictions regret guarantee left_out",
     ),
-    Kind("live_task", Task, "combiner times held latest"),
+    Kind("live_task", Task, "combiner times held frontier"),
     Kind(
         "live_table",
         LiveTable,
