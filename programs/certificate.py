@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 MAX_QUOTED_ROUNDS = 10_000
 DIGITS = 10**8
 
+Tables = dict[str, dict[str, list[Any]]]  # by title, then by column
+
 
 @dataclass(frozen=True, repr=False)
 class Certificate:
@@ -22,7 +24,7 @@ class Certificate:
 
     lower: Fraction
     upper: Fraction | float
-    tables: dict[str, dict[str, list[Any]]]
+    tables: Tables
 
     def to_frames(self) -> dict[str, "pd.DataFrame"]:
         import pandas as pd

@@ -6,6 +6,7 @@ Cauchy-Schwarz gives LB <= sqrt(sum_t pi_t * sum_s c_s^2 / g_s).
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,7 +57,11 @@ class LowerBound(Bound):
             "No neighbourhood's x sums above 1, so LB >= sum c sqrt(x). With g the price of those that hold a round, "
             "LB <= sqrt(sum c^2 / g)."
         )
-        rounds = {"round": list(self.graph.node_names), "x": fractions(*x), "price": fractions(prices, prices.sum())}
+        rounds: dict[str, list[Any]] = {
+            "round": list(self.graph.node_names),
+            "x": fractions(*x),
+            "price": fractions(prices, prices.sum()),
+        }
         return Certificate(lower, upper, {title: rounds})
 
     def _in_integers(self, squares: Floats, prices: Floats) -> tuple[Fraction, Fraction | float, tuple[Floats, float]]:

@@ -136,7 +136,7 @@ class ListedNeighborhoods(Neighborhoods):
         matrix = scipy.sparse.csr_array(self.matrix + own if self.closed else self.matrix)
         stands_for = np.arange(rounds)
         stands_for[binding] = self.leaders[row]
-        joint = np.bincount(stands_for, self.weights, rounds)
+        joint = sums_by(stands_for, self.weights, rounds)
         holders = Lists.rows_of(matrix)
         twin = first_twins(holders.members, holders.owners, rounds) if matrix.nnz <= FEW_EDGES else np.arange(rounds)
         variables = np.flatnonzero(np.bincount(twin[holders.members]))

@@ -14,7 +14,7 @@ from typing import Self, TypeVar
 from numpy.typing import ArrayLike
 
 from fgraph.graphs.base import Graph
-from fgraph.programs.certificate import Certificate, fractions, numerators
+from fgraph.programs.certificate import Certificate, Tables, fractions, numerators
 from fgraph.programs.covers import Cover, OrderProof, Witness, cover_value, order_proof
 from fgraph.programs.exact import UNIT, Counts, integers, inverse_root, root_sum, whole
 from fgraph.programs.listing import order_table, quoted_orders
@@ -66,7 +66,7 @@ class OrderBound(Bound):
         heaviest = structure_of(graph).heaviest_weight(squares)
         orders, copies = quoted_orders(self.cover, graph, self._c, largest)
         counts = Counts(integers(orders.totals(copies, len(graph))), int(copies.sum()))
-        tables = {
+        tables: Tables = {
             "No order's x sums above 1, so UB >= sum c sqrt(x). With the orders below, UB <= sqrt(sum c^2 / f).": {
                 "round": list(names),
                 "x": fractions(squares, heaviest),

@@ -25,11 +25,13 @@ from numba.core.serialize import dumps
 from fgraph.solvers import instructions
 from fgraph.solvers.kernel import Kernel
 
+config: Any = numba.config  # its settings are made at run time
+
 
 def compile_kernel(kernel: Kernel, from_python: bool) -> Any:
-    if numba.config.DISABLE_JIT:
+    if config.DISABLE_JIT:
         return np.errstate(all="ignore")(kernel.function)
-    wrappers = {"no_cfunc_wrapper": True, "no_cpython_wrapper": not from_python}
+    wrappers: dict[str, Any] = {"no_cfunc_wrapper": True, "no_cpython_wrapper": not from_python}
     dispatcher = numba.njit(kernel.function, error_model="numpy", nogil=True, **wrappers, **kernel.options)
     # Without a writable folder (numba issue 5566), or without the sources, every process compiles for itself.
     with suppress(RuntimeError, OSError):
@@ -48,7 +50,7 @@ class MachineCode(NullCache):
     def __init__(self, kernel: Kernel, from_python: bool) -> None:
         self._format = CompileResultCacheImpl(kernel.function)
         self._name, self._sources = kernel.function.__name__, (_fingerprint(kernel), from_python)
-        self._folder = Path(numba.config.CACHE_DIR or self._format.locator.get_cache_path())
+        self._folder = Path(config.CACHE_DIR or self._format.locator.get_cache_path())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
@@ -72,7 +74,7 @@ class MachineCode(NullCache):
                 draft.unlink(missing_ok=True)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        tools = sys.version, numba.__version__, llvmlite.__version__, np.__version__, numba.config.BOUNDSCHECK
+        tools = sys.version, numba.__version__, llvmlite.__version__, np.__version__, config.BOUNDSCHECK
         key = self._sources, str(signature), codegen.magic_tuple(), tools
         return self._folder / f"{self._name}-{_digest(repr(key).encode()).hex()[:24]}.nbc"
 

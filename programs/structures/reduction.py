@@ -36,7 +36,8 @@ def same_orders(graph: Graph, other: Graph) -> bool:
     if len(graph) != len(other) or not (graph.is_acyclic and other.is_acyclic):
         return False
     probes = np.random.default_rng(len(graph)).integers(0, 2**29, (len(graph), 3)).astype(float)
-    return np.array_equal(*(each.visible_sum(probes) + each.viewer_sum(probes) for each in (graph, other)))
+    ours, theirs = (each.visible_sum(probes) + each.viewer_sum(probes) for each in (graph, other))
+    return np.array_equal(ours, theirs)
 
 
 def arranged(graph: Graph, orders: Lists) -> Lists:

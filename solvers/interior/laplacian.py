@@ -39,11 +39,13 @@ class SampledLaplacian:
         self._order = np.argsort((16 * level).astype(np.int16), kind="stable")
         rank = np.full(nodes + 1, nodes, np.uint32)
         rank[self._order] = np.arange(nodes)
+        self._low: Ints
+        self._high: Ints
         self._low, self._high = np.minimum(rank[one], rank[other]), np.maximum(rank[one], rank[other])
         self._first = np.zeros(nodes + 1, np.uint32)
         self._inverse_degree = np.zeros(nodes + 1)
         self._neighbour, self._share = np.empty(2 * len(rows), np.uint32), np.empty(2 * len(rows))
-        self._scaling = np.empty(0)
+        self._scaling: Floats = np.empty(0)
 
     def factor(self, scaling: Floats) -> None:
         self._scaling = scaling
@@ -60,8 +62,8 @@ class SampledLaplacian:
     def solve(self, right: Floats, accuracy: float) -> Floats:
         work = np.zeros((5, len(right) + 1))
         work[0, :-1] = right[self._order]
-        edges = self._low, self._high, self._scaling
-        self._patiently(lambda: _conjugate_gradients(*edges, *self._parts(), accuracy, work))
+        system = self._low, self._high, self._scaling, *self._parts()
+        self._patiently(lambda: _conjugate_gradients(*system, accuracy, work))
         right[self._order] = work[1, :-1]
         return right
 

@@ -18,6 +18,7 @@ from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Floats, vector_kernel
 from fgraph.solvers.progress import Expired, Progress
 from fgraph.solvers.proof import Above, Below, Proof
+from fgraph.solvers.ragged import sums_by
 
 MAX_ITERATIONS = 300
 PATIENCE = 12  # certified iterations without a better gap, after which rounding has the last word
@@ -87,7 +88,7 @@ def _steadied(program: SqrtProgram, clock: Progress) -> Iterator[Point]:
     rows = np.append(np.arange(count), light)
     twinned = SqrtProgram(Rows.of(program.rows.matrix()[rows]), program.start[rows], np.maximum(c, LIGHTEST))
     for slacks, multipliers, gap in iterates(twinned, clock):
-        yield Point(slacks[:count], np.bincount(rows, multipliers), gap)
+        yield Point(slacks[:count], sums_by(rows, multipliers, count), gap)
 
 
 def iterates(program: SqrtProgram, clock: Progress) -> Iterator[Point]:

@@ -4,7 +4,7 @@ The cheapest argument that settles an anchor is used. Its candidates may be one 
 heaviest path may be a clique, as where they are a partial order. Otherwise a local search starts a branch and bound.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -151,7 +151,7 @@ def _scan(
 
 
 @kernel
-def _load(anchors: Anchors, previous: int, block: int, x: Floats, vertex: Ints, graph: CliqueGraph) -> int:
+def _load(anchors: Anchors, previous: int, block: Any, x: Floats, vertex: Ints, graph: CliqueGraph) -> int:
     """Put a block's rounds in `graph`, and return the work."""
     _, below, first, direction, _, vertices, first_vertex = anchors
     adjacent, one_way, work = graph.adjacent, graph.one_way, 0
@@ -220,7 +220,7 @@ def _heaviest_path(graph: CliqueGraph, candidates: Words, path: Words, scratch: 
 
 
 @kernel
-def _climb(graph: CliqueGraph, candidates: Words, anchor: int, clique: Words, scratch: Scratch) -> float:
+def _climb(graph: CliqueGraph, candidates: Words, anchor: Any, clique: Words, scratch: Scratch) -> float:
     """From the anchor alone, add any candidate that outweighs the members that it would displace. Returns the gain."""
     adjacent, gains, trial, words = graph.adjacent, graph.gains, scratch.free, len(clique)
     for w in range(words):

@@ -38,7 +38,8 @@ class Scratch(NamedTuple):
 
     @staticmethod
     def of(count: int, words: int) -> "Scratch":
-        return Scratch(*np.zeros((2, words), np.int64), np.zeros(count), np.zeros(count, np.int32))
+        left, free = np.zeros((2, words), np.int64)
+        return Scratch(left, free, np.zeros(count), np.zeros(count, np.int32))
 
 
 class Stack(NamedTuple):
@@ -178,7 +179,7 @@ def closes_cycle(one_way: Words, clique: Words, vertex: Any, scratch: Scratch) -
 
 
 @kernel
-def branch(graph: CliqueGraph, stack: Stack, found: Found, scratch: Scratch, allowance: int) -> int:
+def branch(graph: CliqueGraph, stack: Stack, found: Found, scratch: Scratch, allowance: Any) -> int:
     """Continue the search until it ends, its queue is full or it has done `allowance` of work, which is returned."""
     adjacent, one_way, reach, gains, prices = graph
     clique, candidates, reached, profit, chosen, start, top, queue, bounds = stack

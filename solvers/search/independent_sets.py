@@ -25,7 +25,8 @@ class IndependentSetOracle:
 
     def nearby(self, starts: Lists, gains: Floats, prices: Floats, threshold: float, clock: Progress) -> list[Ints]:
         """The local optima, from each of `starts`, whose profit is above `threshold`."""
-        found, inside, net = [], starts.matrix(self._rounds).toarray() > 0, self._net(gains, prices)
+        found: list[Ints] = []
+        inside, net = starts.matrix(self._rounds).toarray() > 0, self._net(gains, prices)
         at_once = 1 + 20_000_000 // (len(self._neighbours.members) + self._rounds)
         for first in range(0, len(inside), at_once):
             rows = inside[first : first + at_once]
