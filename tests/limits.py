@@ -28,7 +28,7 @@ def oversized_file(folder):
 
 
 def requests(folder):
-    long, recall, mid = fg.delayed(100_000, 3), fg.bounded_recall(1_000_000, 500), fg.window(1001, 2)
+    long, recall, mid = fg.delayed(100_000, 3), fg.bounded_recall(1_000_000, 500), fg.random_dag(1001, 0.5, 0, reach=6)
     partial_order = fg.random_partial_order(40_000, 0.05, 0, reach=100)
     dense, triangle = fg.random_dag(400, 0.5, 0), fg.from_visible([[2], [0], [1]])
     wide, single = fg.delayed(400, 2), fg.from_networkx(nx.DiGraph([(0, 1)]))
@@ -59,6 +59,13 @@ def requests(folder):
         "enumerated sets": lambda: fg.programs.independent_set_model(dense),
         "independent-set search": lambda: fg.independent_set_bound(mid),
         "minimax": lambda: fg.minimax_regret(long),
+        "minimax, three actions": lambda: fg.minimax_regret(fg.delayed(8, 1), 3),
+        "orthogonal bound": lambda: fg.orthogonal_bound(fg.random_dag(1501, 0.5, 0, reach=6)),
+        "spectral learner": lambda: fg.SpectralLearner().prepare(long),
+        "expiring edges": lambda: fg.upper_bound(fg.bounded_recall(10**6, 10**5, delay=1)),
+        "printed certificate": lambda: fg.upper_bound(long).certificate(),
+        "searched losses": lambda: fg.search_worst_regret(long, None, 10**6),
+        "experts": lambda: fg.combine(np.ones((2, 1001)), [0, 0], fg.delayed(2, 0)),
         "worst regret": lambda: fg.worst_regret(long),
         "basis": lambda: fg.order_basis(fg.delayed(100_000, np.arange(100_000) ** 2 % 23), exact=True),
         "losses": lambda: fg.play(long, endless(100_000, 10**6)),
@@ -78,13 +85,16 @@ def main():
     missed, slowest = 0, 0.0
     with tempfile.TemporaryDirectory() as folder:
         for name, request in requests(folder).items():
-            started, outcome = time.perf_counter(), "accepted"
+            started, outcome, refused = time.perf_counter(), "accepted", False
             try:
                 request()
             except (ValueError, MemoryError) as error:
-                outcome = f"{type(error).__name__}: {error}"
+                outcome, refused = (
+                    f"{type(error).__name__}: {error}",
+                    isinstance(error, ValueError) and "limit" in str(error),
+                )
             seconds = time.perf_counter() - started
-            missed, slowest = missed + (not outcome.startswith("ValueError")), max(slowest, seconds)
+            missed, slowest = missed + (not refused), max(slowest, seconds)
             print(f"{seconds:5.2f} s  {name}: {outcome}")
     print(f"the slowest took {slowest:.2f} s; {missed} not refused")
 
