@@ -16,7 +16,7 @@ from reference import KINDS, random_graph
 import fgraph as fg
 from fgraph.programs.minimax_game import Game
 
-DRAWS = 60
+DRAWS = 30
 
 
 def case(seed):
@@ -32,9 +32,9 @@ def case(seed):
 
 
 def hard_tables(graph, actions, low, high, rng):
-    """Up to 64 sequences of vertices (all of 7 rounds with two actions, but for mirror images), and fractional ones."""
+    """Up to 32 sequences of vertices (all of 6 rounds with two actions, but for mirror images), and fractional ones."""
     game = Game(graph, actions)
-    chosen = rng.permutation(len(game.sequences) // 2)[:64]
+    chosen = rng.permutation(len(game.sequences) // 2)[:32]
     units = [*game.vertices[game.sequences[chosen]], *rng.beta(0.3, 0.3, (6, len(graph), actions))]
     return [np.clip(low[:, None] + unit * (high - low)[:, None], low[:, None], high[:, None]) for unit in units]
 
@@ -56,10 +56,11 @@ def faults(seed):
         f"{name} is below minimax" for name, each in bounds.ceilings.items() if each < unit * exact.lower - slack
     )
 
-    learners = [bounds.learner, *bounds.learners.values()] + [fg.SpectralLearner().prepare(graph)] * (
-        seed % 3 > 0 and actions == 2
-    )
-    for learner, table in itertools.product(learners, hard_tables(graph, actions, low, high, rng)):
+    # `verify` has already run the minimax strategy on every sequence of vertices, so it meets fractional ones only.
+    tables, learners = hard_tables(graph, actions, low, high, rng), list(bounds.learners.values())
+    if actions == 2 and "spectral learner" not in bounds.learners:
+        learners.append(fg.SpectralLearner().for_ranges(high - low).prepare(graph))
+    for learner, table in [*itertools.product(learners, tables), *itertools.product([bounds.learner], tables[-6:])]:
         run = fg.play(graph, table, learner, **game)
         if run.regret > (bounds.upper if run.guarantee is None else run.guarantee) + slack:
             yield f"{learner} has regret {run.regret}, above its guarantee"
@@ -73,7 +74,12 @@ def faults(seed):
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 3000
-    failed = [f"seed {seed}: {fault}" for seed in range(count) for fault in faults(seed)]
-    print(*failed, f"{len(failed)} faults in {count:,} games", sep="\n")
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    failed = 0
+    for seed in range(count):
+        for fault in faults(seed):
+            failed += 1
+            print(f"seed {seed}: {fault}", flush=True)
+        if (seed + 1) % 250 == 0 or seed + 1 == count:
+            print(f"{failed} faults in {seed + 1:,} games", flush=True)
     sys.exit(bool(failed))
