@@ -61,7 +61,7 @@ def _candidates(
     cover: Cover, graph: Graph, weights: Floats, needed: Bools, value: float, tol: float
 ) -> Iterator[OrderCover]:
     assert isinstance(cover, OrderCover)
-    for kept in _heaviest(cover.shares, 1):
+    for kept in _heaviest(cover.shares, 1, len(graph)):
         yield OrderCover(cover.orders.take(kept), shares_of(cover.shares[kept]))
 
 
@@ -71,7 +71,7 @@ def _runs(
 ) -> Iterator[OrderCover]:
     """An optimum rests on few runs. A loose solution is smeared over all, and is sampled at ever more even steps."""
     fewest, begun = len(graph) // graph.span, np.cumsum(np.append(0, cover.shares))
-    few = takewhile(lambda kept: len(kept) <= 4 * fewest, _heaviest(cover.shares, fewest))
+    few = takewhile(lambda kept: len(kept) <= 4 * fewest, _heaviest(cover.shares, fewest, len(graph)))
     sampled = (np.diff(np.rint(begun * (fewest + 1) * 2**power)) for power in range(2, 40))
     for shares in chain(
         (cover.shares * np.bincount(kept, minlength=len(cover.shares)) for kept in few), sampled, [cover.shares]
@@ -163,12 +163,12 @@ def _coupled(outer: OrderCover, inner: list[OrderCover], which: Ints, rounds: Li
     return Lists(members, local.offsets[visits.offsets]), shares_of(np.diff(cuts))
 
 
-def _heaviest(shares: Floats, count: int) -> Iterator[Ints]:
+def _heaviest(shares: Floats, count: int, rounds: int) -> Iterator[Ints]:
     """The positions of the `count` largest shares, then of ever more, and at last of all that are positive."""
     ranking = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
     while count < len(ranking):
         yield np.sort(ranking[:count])
-        count = math.ceil(1.25 * count)
+        count = rounds if count < rounds < 1.25 * count else math.ceil(1.25 * count)  # a basis may have that many
     yield np.sort(ranking)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fgraph.graphs.base import Graph
+from fgraph.graphs.base import MAX_EDGES, Graph
 from fgraph.graphs.composite import CompositeGraph
 from fgraph.graphs.families import batched
 from fgraph.graphs.global_rounds import GlobalRoundsGraph
@@ -15,7 +15,8 @@ from fgraph.programs.covers import Cover, OrderProof, Witness, order_proof
 from fgraph.programs.exact import Counts
 from fgraph.programs.result import require, weights_of
 from fgraph.programs.structures.general import Structure, structure_of
-from fgraph.programs.structures.reduction import same_orders
+from fgraph.programs.structures.order_search import search_orders
+from fgraph.programs.structures.reduction import most_solves, same_orders
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists, index_array
@@ -88,7 +89,12 @@ class Composite(Structure[CompositeGraph]):
     def heaviest_weight(self, x: Floats, at_least: float = 0.0) -> float:
         return float(x[self.heaviest_order(x)].sum())
 
+    def suits(self, weights: Floats) -> bool:
+        return _kinds(self.graph, weights).max() < most_solves(self.graph) or self.graph.edge_count > MAX_EDGES
+
     def solve_upper(self, weights: Floats, tol: float, clock: Progress) -> OrderProof:
+        if not self.suits(weights):
+            return search_orders(self.graph, self.oracle, weights, tol, clock)
         graph, part = self.graph, self.graph.places[0]
         which, proofs = _kinds(graph, weights), []
         mu, coverage, values = np.ones(len(graph)), np.ones(len(graph)), graph.rounds.sums(weights)

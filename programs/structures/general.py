@@ -77,8 +77,12 @@ class Structure(Generic[Kind]):
     def proved_weight(self, x: Floats, at_least: float, witness: Witness | None) -> float:
         return self.heaviest_weight(x, at_least) if witness is None else witness.heaviest(self.graph, x, at_least)
 
+    def suits(self, weights: Floats) -> bool:
+        """Whether this structure is a gain, for a graph that has a choice."""
+        return True
+
     def solve_upper(self, weights: Floats, tol: float, clock: Progress) -> OrderProof:
-        if self._reduced is not None:
+        if self._reduced is not None and self._reduced.suits(weights):
             return self._reduced.solve_upper(weights, tol, clock)
         return search_orders(self.graph, self.oracle, weights, tol, clock)
 

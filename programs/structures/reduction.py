@@ -10,6 +10,11 @@ from fgraph.solvers.ragged import Lists
 from fgraph.solvers.search.modules import find_modules
 
 
+def most_solves(graph: Graph) -> int:
+    """How many different parts are worth a solve each. Many small ones are quicker solved together."""
+    return max(300, len(graph) // 200)
+
+
 def modules_of(graph: Graph) -> CompositeGraph | None:
     """A graph of modules with the same orders. Parts with the same edges are one object."""
     sees = graph.edge_lists()
@@ -24,6 +29,8 @@ def modules_of(graph: Graph) -> CompositeGraph | None:
     for number in np.flatnonzero(rounds.sizes > 1).tolist():
         own = inside.take(rounds[number])
         if (key := (own.members.tobytes(), own.offsets.tobytes())) not in shapes:
+            if len(shapes) == most_solves(graph):
+                return None
             shapes[key] = recognise(own)
         parts[number] = shapes[key]
     return CompositeGraph(graph.labelled(None).induced(rounds.members[rounds.offsets[:-1]]), parts, rounds)

@@ -4,6 +4,8 @@ The maximal modules that avoid one pivot come from partition refinement. A class
 members' edges to the rounds that have just left them.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import scipy
 
@@ -24,18 +26,48 @@ def both_ways(sees: Lists) -> tuple[Lists, Ints]:
 
 
 def find_modules(sees: Lists, directed: bool) -> Ints | None:
-    """Each round's module, numbered by first round, or None if no pivot that is tried shrinks the graph by much."""
-    rounds, (neighbours, direction) = len(sees), both_ways(sees)
+    """Each round's module, numbered by first round, or None if nothing that is tried shrinks the graph by much."""
+    for label in _partitions(*both_ways(sees), directed):
+        _, first, module = np.unique(label, return_index=True, return_inverse=True)
+        if 1 < len(first) <= WORTHWHILE * len(sees):
+            return np.argsort(np.argsort(first))[module]
+    return None
+
+
+def _partitions(neighbours: Lists, direction: Ints, directed: bool) -> Iterator[Ints]:
+    """Parts side by side or in series come first, because a pivot would split off only its own."""
+    from scipy.sparse.csgraph import connected_components
+
+    rounds, degree = len(neighbours), neighbours.sizes
+    yield connected_components(neighbours.matrix(rounds), connection="strong")[1]
+    if not directed:
+        label, waiting = np.zeros(rounds, np.int32), np.arange(rounds, dtype=np.int32)
+        _complement_components(neighbours.members, neighbours.offsets, waiting, np.full(rounds, -1, np.int32), label)
+        yield label
     keys = np.random.default_rng(0).integers(1, 2**62, (rounds, 4 if directed else 1))
     keys = np.broadcast_to(keys, (rounds, 4)).copy()
-    degree = neighbours.sizes
     for pivot in dict.fromkeys([rounds // 2, int(degree.argmax()), int(degree.argmin()), 0, rounds - 1]):
         label = np.zeros(rounds, np.int32)
         if _refine(neighbours.members, neighbours.offsets, direction, keys, pivot, label):
-            _, first, module = np.unique(label, return_index=True, return_inverse=True)
-            if len(first) <= WORTHWHILE * rounds:
-                return np.argsort(np.argsort(first))[module]
-    return None
+            yield label
+
+
+@kernel
+def _complement_components(neighbours: Ints, first: Ints, waiting: Ints, marks: Ints, label: Ints) -> None:
+    """A breadth-first search along missing edges. The rounds from waiting[reached] on have not been reached."""
+    reached = 0
+    for position in range(len(waiting)):
+        t = waiting[position]
+        if position == reached:
+            label[t] = position
+            reached += 1
+        for entry in range(first[t], first[t + 1]):
+            marks[neighbours[entry]] = t
+        for other in range(reached, len(waiting)):
+            if marks[waiting[other]] != t:
+                label[waiting[other]] = label[t]
+                waiting[reached], waiting[other] = waiting[other], waiting[reached]
+                reached += 1
 
 
 @kernel

@@ -17,6 +17,7 @@ from fgraph.programs.basis import working_basis
 from fgraph.programs.structures import Structure, general, structure_of
 from fgraph.programs.structures.composite import NestedCover
 from fgraph.programs.structures.order_search import OrthogonalWitness
+from fgraph.programs.upper import UpperBound
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.search.modules import find_modules
 
@@ -118,10 +119,12 @@ def recall_value(rounds, memory):
         (fg.lexicographic(*[TRIANGLE] * 6), 3**6 / 2**3),
         (fg.batched(1080, 9, memory=5), 9 * recall_value(120, 5)),
         (fg.series(*[fg.bounded_recall(50, 3)] * 10), math.sqrt(10) * recall_value(50, 3)),
+        (fg.series(*[fg.bounded_recall(9, 2)] * 60), math.sqrt(60) * recall_value(9, 2)),
+        (fg.parallel(*[TRIANGLE] * 60), 60 * 3 / math.sqrt(2)),
         (fg.longformer(500, 7, [0]), math.hypot(1, recall_value(499, 7))),
         (fg.longformer(200, 3, [0, 77], causal=True), None),
     ],
-    ids=["triangles", "batches", "windows", "longformer", "causal"],
+    ids=["triangles", "batches", "windows", "long series", "side by side", "longformer", "causal"],
 )
 def test_modules_are_solved_to_full_accuracy(graph, exact, given_as):
     graph = given_as(graph)
@@ -130,6 +133,16 @@ def test_modules_are_solved_to_full_accuracy(graph, exact, given_as):
     basis.verify()
     assert isinstance(bound.cover, NestedCover)
     assert bound.value == pytest.approx(exact or fg.programs.dual_model(graph).solve(), rel=2e-8)
+
+
+def test_many_different_small_parts_are_solved_together():
+    weights = drawn_weights(1200, 0)
+    merged = fg.upper_bound(fg.bounded_recall(600, 3), weights=weights.reshape(-1, 2).sum(axis=1))
+    for graph in fg.batched(1200, 2, memory=3), fg.lexicographic(fg.bounded_recall(600, 3), fg.batched(2, 2)):
+        bound = fg.upper_bound(graph, weights=weights)
+        bound.verify()
+        assert not isinstance(bound.cover, NestedCover)
+        assert bound.value == pytest.approx(merged.value, rel=2e-8)
 
 
 def test_a_nested_certificate_is_checked_on_the_users_graph():
@@ -202,6 +215,15 @@ def test_runs_of_visible_rounds_give_the_same_lower_bound_as_lists(graph, neighb
     assert by_runs.value == pytest.approx(listed.value, rel=2e-8)
 
 
+@pytest.mark.parametrize("solve", [fg.upper_bound, fg.dual_bound, fg.order_basis])
+def test_nested_certificates_are_saved(solve, tmp_path):
+    result = solve(bare(fg.series(fg.lexicographic(TRIANGLE, TRIANGLE), fg.bounded_recall(9, 2))))
+    fg.save(result, tmp_path / "result.fgraph")
+    loaded = fg.load(tmp_path / "result.fgraph")
+    loaded.verify()
+    assert loaded.value == result.value
+
+
 def test_a_working_basis_needs_no_proof_and_is_the_same_in_every_run():
     graph = fg.random_dag(200, 0.9, 0)
     one, other = working_basis(graph), working_basis(graph)
@@ -211,9 +233,9 @@ def test_a_working_basis_needs_no_proof_and_is_the_same_in_every_run():
 
 
 def test_a_search_that_cannot_finish_takes_the_orthogonal_bound():
-    graph = fg.random_dag(250, 0.9, 0)
-    fg.upper_bound(graph, time_limit=0.5)  # compiles
-    bound = fg.upper_bound(graph, time_limit=3)
+    graph = fg.random_dag(150, 0.9, 0)
+    with Progress("test", time_limit=1e6, work_limit=3e8) as clock:
+        bound = UpperBound.of(graph, structure_of(graph).solve_upper(np.ones(150), 1e-8, clock), 1e-8, None)
     assert isinstance(bound.witness, OrthogonalWitness)
     bound.verify()
     with pytest.raises(fg.CertificateError):
