@@ -2,22 +2,24 @@
 
 import math
 
+import numpy as np
+
 from fgraph._checks import whole_number
 from fgraph.graphs.base import Graph, check_graph, check_rounds
 from fgraph.graphs.composite import composite_graph
-from fgraph.graphs.families import batched
+from fgraph.graphs.transitive import arrival_graph
 
 
 def series(*graphs: Graph) -> Graph:
     """The graphs one after another: every round also sees all of the earlier graphs. UB squared adds."""
-    count = whole_number(len(graphs), "the number of graphs", 1)
-    return composite_graph(batched(count, 1), list(map(check_graph, graphs)))
+    turn = np.arange(whole_number(len(graphs), "the number of graphs", 1))
+    return composite_graph(arrival_graph(turn, turn + 1), list(map(check_graph, graphs)))
 
 
 def parallel(*graphs: Graph) -> Graph:
     """The graphs side by side, with no edge between them. UB adds."""
     count = whole_number(len(graphs), "the number of graphs", 1)
-    return composite_graph(batched(count, count), list(map(check_graph, graphs)))
+    return composite_graph(arrival_graph(np.arange(count), np.full(count, count)), list(map(check_graph, graphs)))
 
 
 def lexicographic(outer: Graph, *inner: Graph) -> Graph:

@@ -144,12 +144,18 @@ def composite_graph(outer: Graph, parts: Sequence[Graph], rounds: Lists | None =
     """A `CompositeGraph`, unless it is a partial order or one of its own graphs. By default rounds go part by part."""
     if rounds is None:
         sizes = np.fromiter(map(len, parts), np.int64, len(parts))
-        rounds = Lists.sized(np.arange(check_rounds(sizes.sum()), dtype=np.int32), sizes)
+        count = check_rounds(sizes.sum())
+        if len(outer) not in (1, count) and (order := _partial_order(outer, parts)) is not None:
+            return order
+        rounds = Lists.sized(np.arange(count, dtype=np.int32), sizes)
     graph = CompositeGraph(outer, parts, rounds)
     position = graph.rounds.offsets[graph.places[0]] + graph.places[1]
     if len(outer) in (1, len(graph)):
         return (parts[0] if len(outer) == 1 else outer).labelled(None).induced(position)
-    if isinstance(outer, TransitiveGraph) and all(isinstance(shape, TransitiveGraph) for shape in graph.shapes):
-        networks = [part.network for part in parts]  # type: ignore[attr-defined]
-        return graph_of_network(outer.network.substitute(networks)).induced(position)
-    return graph
+    return graph if (order := _partial_order(outer, parts)) is None else order.induced(position)
+
+
+def _partial_order(outer: Graph, parts: Sequence[Graph]) -> Graph | None:
+    """The composition with its rounds part by part, if every graph in it is transitive."""
+    networks = [graph.network for graph in (outer, *parts) if isinstance(graph, TransitiveGraph)]
+    return graph_of_network(networks[0].substitute(networks[1:])) if len(networks) > len(parts) else None
