@@ -1,5 +1,6 @@
 """A table's cells as numbers and as ids, with errors that point at the cell."""
 
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypedDict
@@ -15,7 +16,8 @@ MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null",
 NEVER = frozenset({"inf", "infinity", "never"})
 EXACT_FLOATS = 2**53
 
-_WHOLE = r"(?:0|-?[1-9][0-9]*)(?:\.00?|\.0000+)?"  # a gap may have made floats of them, but 7.000 may be 7000
+# A gap may have made floats of whole numbers, but 7.000 may be 7000.
+_WHOLE = r"(?:0|-?[1-9][0-9]*)(?:\.00?|\.0000+)?|-?[0-9](?:\.[0-9]+)?[eE]\+(?:0[0-9]|1[0-4])"
 _LOOKALIKES = {0xFF10 + digit: str(digit) for digit in range(10)} | {0xA0: " ", 0x202F: " "}
 
 
@@ -83,6 +85,8 @@ def _widened(column: pd.Series) -> pd.Series:
 
 
 def as_text(column: pd.Series) -> pd.Series:
+    if column.dtype == "category":  # by way of Arrow, or each cell would become a Python string
+        column = pd.Series(pa.array(column).dictionary_decode().cast(pa.string()), column.index, TEXT)
     text = column.str.strip() if column.dtype == TEXT else column.astype("string[pyarrow]").astype(TEXT)
     return text.fillna("") if text.hasnans else text
 
@@ -148,10 +152,12 @@ def ids(cells: Cells, required: int) -> pd.Series:
     """The cells that hold an id, as the first `required` must. They are ints if no two spellings would merge."""
     if cells.values.dtype == "int64":
         return cells.values
+    if cells.values.dtype == float:  # as Arrow reads a hash of 64 bits from JSON
+        cells.refuse(cells.values.abs() >= EXACT_FLOATS, "is a rounded id, and may merge with others; save ids as text")
     codes, distinct = pd.factorize(cells.values, use_na_sentinel=False)
     firsts = np.maximum.accumulate(codes).searchsorted(np.arange(len(distinct)))
     known = _distinct_ids(cells._replace(values=as_text(pd.Series(distinct, firsts))))
-    places = known.index.get_indexer(firsts)[codes]
+    places = codes if len(known) == len(firsts) else known.index.get_indexer(firsts)[codes]
     cells.refuse(pd.Series(places[:required] < 0), "is no id, and every row needs one")
     found = pd.Series(known.to_numpy().take(places), dtype=known.dtype, copy=False)
     return found if places.min() >= 0 else found[places >= 0]
@@ -165,13 +171,14 @@ def normalised(cells: Cells) -> Cells:
 
 
 def _distinct_ids(cells: Cells) -> pd.Series:
-    cells = cells.where(~cells.missing(["", "-"]))
-    cells.refuse(cells.matches(r"#(?:DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)"), "is a spreadsheet error, not an id")
-    cells.refuse(cells.matches(r"#\s.*"), "could be a comment or an id; remove the row or the '#'")
-    cells.refuse(cells.matches(r"(?s:.*\n.*)"), "runs over several lines; check its quotes")
+    cells = cells.where(~cells.values.isin(["", "-"]))
+    odd = cells.where(cells.matches(r"#.*|(?s:.*\n.*)"))
+    odd.refuse(odd.matches(r"#(?:DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)"), "is a spreadsheet error, not an id")
+    odd.refuse(odd.matches(r"#\s.*"), "could be a comment or an id; remove the row or the '#'")
+    odd.refuse(odd.matches(r"(?s:.*\n.*)"), "runs over several lines; check its quotes")
     cells = normalised(cells)
     present = cells.where(~cells.missing())  # among numbers NA is a gap; among names it may be Namibia
-    if len(present.values) and present.matches(rf"{_WHOLE}|-?[0-9](?:\.[0-9]+)?[eE]\+(?:0[0-9]|1[0-4])").all():
+    if len(present.values) and re.fullmatch(_WHOLE, present.values.iloc[0]) and present.matches(_WHOLE).all():
         whole = [int(text.partition(".")[0]) if "+" not in text else float(text) for text in present.values.tolist()]
         if not any(each % 1 for each in whole):  # numpy.savetxt writes exponents
             return pd.Series(list(map(int, whole)), present.values.index)

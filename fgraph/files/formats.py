@@ -97,12 +97,15 @@ def sheet_grid(data: bytes, sheet: str | None, narrow: bool) -> pd.DataFrame:
     return pd.DataFrame(dict(enumerate(columns or [[]])), dtype=TEXT)
 
 
-def parquet_frame(data: bytes) -> pd.DataFrame:
+def parquet_frame(data: bytes, coded: bool) -> pd.DataFrame:
+    """With `coded`, text comes as categories."""
+    pa.array(pd.PeriodIndex([], freq="D").array)  # until pandas has shown Arrow a period, it reads them as integers
     with parsing("Parquet"):
         file = parquet.ParquetFile(pa.BufferReader(data))
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_size(sum(group.total_byte_size for group in groups), file.metadata.num_rows)
-        return as_pandas(file.read())
+        texts = [field.name for field in file.schema_arrow if coded and field.type in (pa.string(), pa.large_string())]
+        return as_pandas(parquet.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read())
 
 
 def json_frame(data: bytes) -> pd.DataFrame:

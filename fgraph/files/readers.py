@@ -74,14 +74,17 @@ def read_trace(
         if len(choices) != 1:
             advice = "; or, if each line is one id, ", Option("separator", "';'")
             raise OptionError(listing(table.names), "; set ", Option("item"), " to the requested ids", *advice)
-        requests = ids(table.cells(*choices), len(table.frame)).to_numpy(copy=True)
+        found = ids(table.coded(*choices), len(table.frame))
+        requests = found.to_numpy(copy=found.dtype != object)  # integers may still lie in Arrow's buffer
+        requests.setflags(write=True)
         return requests if clock is None else requests[times(table.cells(clock)).array.argsort(kind="stable")]
 
 
 def row_labels(table: FileTable, position: int) -> pd.Index:
     """Dates are read as such, so that rows that run backwards in time are noticed."""
     cells = table.cells(position)
-    labels = times(cells) if is_date(cells).mean() > 0.5 else ids(cells, len(cells.rows))
+    are_times = cells.values.dtype.kind == "m" or is_date(cells).mean() > 0.5
+    labels = times(cells) if are_times else ids(cells, len(cells.rows))
     return pd.Index(labels).rename(table.names[position] or None)
 
 

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import os
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,7 +32,7 @@ def reading(path: FilePath) -> Iterator[tuple[str, bytes]]:
         check_size(file.stat().st_size)
         yield _content(file)
     except ValueError as error:
-        raise OptionError(f"{os.fspath(path)}: ", *error.args) from None
+        raise OptionError(f"{os.fspath(path)}: ", *(error.args if type(error) is OptionError else [error])) from None
 
 
 @contextmanager
@@ -56,6 +57,8 @@ def _content(file: Path) -> tuple[str, bytes]:
     unpackers: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
     unpackers[".zst"] = partial(pa.CompressedInputStream, compression="zstd")
     suffix, unpacked = file.suffix.lower(), bytearray()
+    if re.search(r"\.parquet\.(gzip|snappy|zstd|brotli)$", file.name):  # the codec inside, as pandas' manual names it
+        suffix = ".parquet"
     with parsing(f"a {suffix} file"), file.open("rb") as packed:
         if suffix not in unpackers:  # copying Parquet would cost as much as parsing it
             return suffix, pa.memory_map(str(file)).read_buffer() if suffix == ".parquet" else packed.read()

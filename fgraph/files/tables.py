@@ -31,6 +31,12 @@ class FileTable(NamedTuple):
         values = stacked([self.frame[position] for position in positions])
         return Cells(values, [self.names[position] for position in positions], self.frame.index, self.layout)
 
+    def coded(self, position: int) -> Cells:
+        """A column for `ids`, which is several times faster on Parquet's codes than on their text."""
+        if (column := self.frame[position]).dtype != "category":
+            return self.cells(position)
+        return Cells(column.reset_index(drop=True), [self.names[position]], self.frame.index, self.layout)
+
 
 def find_column(names: Iterable[object], name: Column) -> int:
     """The position of a column, however its name is cased or spaced. A number that is no name is a position from 0."""
@@ -64,8 +70,10 @@ def load_table(
         if name in ("decimal", "date_order") and value is not None:
             one_of(value, name, (".", ",") if name == "decimal" else DATE_ORDERS)
     separator, layout["separator"] = layout.get("separator"), ","
-    if suffix in formats.PARQUET + formats.JSON_LINES:
-        return _stored((formats.parquet_frame if suffix in formats.PARQUET else formats.json_frame)(data), layout)
+    if suffix in formats.PARQUET:
+        return _stored(formats.parquet_frame(data, coded=ids), layout)
+    if suffix in formats.JSON_LINES:
+        return _stored(formats.json_frame(data), layout)
     if suffix in formats.WORKBOOKS:
         grid = formats.sheet_grid(data, layout.get("sheet"), narrow)
     else:

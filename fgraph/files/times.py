@@ -9,18 +9,21 @@ from fgraph._errors import Option
 from fgraph.files.cells import TEXT, Cells, as_text, is_number, numbers, replaced
 
 DATE_ORDERS = {"dmy": ("%d-%m-%Y", "%d-%m-%y"), "mdy": ("%m-%d-%Y", "%m-%d-%y"), "ymd": ("%y-%m-%d",)}
-_ANY_ORDER = ("%Y-%m-%d", "%Y-%m", "%Y%m%d", "%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y")
+_ANY_ORDER = ("%Y-%m-%d", "%Y-%m", "%Y%m%d", "%Y-%b-%d", "%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y")
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*\.?"
 _DAY, _YEAR = r"[0-9]{1,2}(?:st|nd|rd|th|\.)?", "(?:[0-9]{4}|[0-9]{2})"
-_NAMED = f"(?:{_DAY}[- /]{_MONTH}|{_MONTH} {_DAY}),?[- /]{_YEAR}"
+_NAMED = f"(?:{_DAY}[- /]{_MONTH}|{_MONTH} {_DAY}),?[- /]{_YEAR}|[0-9]{{4}}[- /]{_MONTH}[- /]{_DAY}"
 _DIGITS = f"[0-9]{{4}}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}}|[0-9]{{1,2}}[-/.][0-9]{{1,2}}[-/.]{_YEAR}"
 _WEEKDAY = "(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
 _DATE = f"{_WEEKDAY}({_DIGITS}|[0-9]{{4}}-[0-9]{{2}}|[0-9]{{8}}|{_NAMED})"
-_CLOCK = "(?:T|,? +)[0-9]{1,2}(?::?[0-9]{2}){0,2}(?:[.,][0-9]+)?(?:[ \u202f]?[AaPp][Mm])?"
-_ZONE = r" ?(?:Z|UTC|GMT|[-+][0-9]{2}(?::?[0-9]{2})?)"
+_JOINT = "(?:[T:]|,? +(?:at )?)"  # web servers' logs have the colon
+_CLOCK = _JOINT + "[0-9]{1,2}(?::?[0-9]{2}){0,2}(?:[.,][0-9]+)?(?:[ \u202f]?[AaPp][Mm])?"
+_ZONE = r" ?(?:Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{2}(?::?[0-9]{2})?)"
 DATE_PATTERN = f"{_DATE}(?:{_CLOCK}(?:{_ZONE})?)?"
-_DURATION = r"0|(?:\d+(?:-| days?,? ))?\d+:\d\d:\d\d(?:\.\d+)?|(?:\d+(?:\.\d+)? ?[a-zD]+ ?)+|P[0-9.DTHMS]+"
+# pandas reads the month in P1M as a minute, and PT1.5H as five hours and a second.
+_ISO_DURATION = r"P(?:\d+[WD])*(?:T(?:\d+[HM])*(?:\d+(?:\.\d+)?S)?)?"
+_DURATION = rf"0|(?:\d+(?:-| days?,? ))?\d+:\d\d:\d\d(?:\.\d+)?|(?:\d+(?:\.\d+)? ?[a-zD]+ ?)+|{_ISO_DURATION}"
 
 
 def is_date(cells: Cells) -> pd.Series:
@@ -45,7 +48,7 @@ def times(cells: Cells, *advice: object) -> pd.Series:
     cells.refuse(~is_date(cells), "is not a date like 2024-01-31 17:30, with an optional offset like +01:00", *advice)
     zoned = cells.matches(f"{_DATE}{_CLOCK}{_ZONE}")
     cells.refuse(~zoned & zoned.any(), "has no time zone, but other times have one")
-    clocks = cells._replace(values=replaced(cells.values, {f"^{_DATE}(?:T|,? +|$)": ""}))
+    clocks = cells._replace(values=replaced(cells.values, {f"^{_DATE}(?:{_JOINT}|$)": "", r"(?:UTC|GMT)([-+])": r"\1"}))
     shift = clocks.matches(r"(?i:(?:0\d.*|1[01].*|\d(?:\D.*)?)pm.*)").astype(int) - clocks.matches("(?i:12.*am.*)")
     edits = {"[ \u202f]?(?i:[ap]m)": "", " ?(?:UTC|GMT)": "Z", ",": ".", "^$": "0", r"^(\d\d?)$": r"\1:00"}
     text = (_days(cells) + " " + replaced(clocks.values, edits)).astype(object)
@@ -56,7 +59,7 @@ def times(cells: Cells, *advice: object) -> pd.Series:
 
 def _days(cells: Cells) -> pd.Series:
     """Each cell's day as 2024-01-31, all under one order of day and month. A year of two digits is 1969 to 2068."""
-    codes, distinct = pd.factorize(replaced(cells.values, {f"^{_DATE}(?:[T, ].*)?$": r"\1"}))
+    codes, distinct = pd.factorize(replaced(cells.values, {f"^{_DATE}(?:[T:, ].*)?$": r"\1"}))
     edits = {r"(?<=\d)(st|nd|rd|th)": "", r"(?<=[A-Za-z]{3})[A-Za-z]+": "", r"[-/., ]+": "-"}
     text, given, readings = replaced(pd.Series(distinct, dtype=object), edits), cells.layout.get("date_order"), {}
     for order in [given] if given else DATE_ORDERS:

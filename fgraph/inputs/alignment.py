@@ -195,9 +195,10 @@ def _check_times(graph: Rounds, rows: Any, name: str) -> None:
             fault, cure = ("runs backwards", "sort the rows by time")
             if rank[s] == rank[t]:
                 fault, cure = ("repeats", "make the rows of one time a batch")
+            later, earlier = rows[[s, t]].tolist()
             raise ValueError(
-                f"the time index of {name} {fault}, so round {t} ({rows[t]}) would see the outcome of round {s} "
-                f"({rows[s]}); {cure}, or build the graph from the times"
+                f"the time index of {name} {fault}, so round {t} ({earlier}) would see the outcome of round {s} "
+                f"({later}); {cure}, or build the graph from the times"
             )
 
 

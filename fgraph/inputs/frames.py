@@ -61,6 +61,10 @@ def _is_xarray(data: Any) -> bool:
     return hasattr(data, "dims") and getattr(data, "ndim", 0) in (1, 2)
 
 
+def _is_pandas_type(kind: Any) -> bool:
+    return getattr(kind, "extension_name", "").startswith("pandas.")
+
+
 def _records(array: Any) -> Any:
     import pandas as pd
 
@@ -74,12 +78,15 @@ def _from_arrow(data: Any) -> Any:
     is_frame = hasattr(data, "schema") or hasattr(data, "columns")
     arrow = pa.table(data) if is_frame else pa.table([pa.chunked_array(data)], [""])
     for position, field in enumerate(arrow.schema):
-        if pa.types.is_dictionary(field.type):  # pandas takes no unsigned codes, which are polars' own
+        # pandas takes no unsigned codes, which are polars' own.
+        if pa.types.is_dictionary(field.type) and pa.types.is_unsigned_integer(field.type.index_type):
             arrow = arrow.set_column(position, field.name, arrow.column(position).cast(field.type.value_type))
-    nullable = {
+    dtypes = {
         column.type: pd.api.types.pandas_dtype(str(column.type).capitalize().replace("Uint", "UInt"))
         for column in arrow.columns
         if pa.types.is_integer(column.type) and column.null_count
     }
-    frame = arrow.to_pandas(types_mapper=nullable.get, date_as_object=False)
+    # Given a mapper, Arrow asks it alone about an index, and periods would come back as their ordinals.
+    dtypes |= {kind: kind.to_pandas_dtype() for kind in arrow.schema.types if _is_pandas_type(kind)}
+    frame = arrow.to_pandas(types_mapper=dtypes.get, date_as_object=False)
     return frame if is_frame else frame.iloc[:, 0]

@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,18 @@ from fgraph.inputs.times import times
 from fgraph.solvers.kernel import Ints
 
 _TIME_OBJECTS = ("datetime", "datetime64", "date", "timedelta", "timedelta64", "period")  # as pandas infers them
-_ISO_DATE = re.compile(r"\s*\d{4}[-/]\d\d?\b")
-_PART_OF_YEAR = re.compile(r"^\s*(\d{4})[- ]?[WQMwqm](\d\d?)\s*$")  # a week, quarter or month, as in 2024-W07
+_PATTERNS = {
+    "part of year": re.compile(r"^\s*(\d{4})[- ]?[WQMwqm](\d\d?)\s*$"),  # a week, quarter or month, as in 2024-W07
+    "year last": re.compile(r"^\s*[WQwq](\d\d?)[- /](\d{4})\s*$"),
+    "duration": re.compile(r"\d+ days?\b"),
+    "ISO8601": re.compile(r"\s*\d{4}[-/]\d\d?\b"),
+}
+# What pandas does not guess: years of two digits, months alone, and some clocks of twelve hours.
+_DAYS = ("%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%y/%m/%d", "%d-%b-%y", "%d %b %y")
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_UNGUESSED = ("%b %Y", "%B %Y", "%b-%Y", "%m/%Y", *(day + clock for day in _DAYS for clock in _CLOCKS))
+# A time of day comes round again, Mar-24 may be a day, and 1.2.24 a version.
+_DOUBTFUL = ("%H:%M", "%H:%M:%S", "%b-%y", "%d.%m.%y")
 
 
 def holds_times(level: Any) -> bool:
@@ -26,20 +38,39 @@ def time_ranks(index: Any) -> list[Ints]:
 
     if index.nlevels == 1 and index.dtype == object and all(type(label) is tuple for label in index):
         index = pd.MultiIndex.from_tuples(index)
-    ranks = []
-    levels = map(index.get_level_values, range(index.nlevels))
-    for level in (_plain(each) for each in levels if holds_times(each) or _counts_down(each)):
-        readings = [_ranks(_parsed(level, each)) for each in _formats(level)] or [_ranks(level)]
-        # Where the day and the month could be either way round, the rows get the benefit of the doubt.
-        ranks.append(min(readings, key=lambda rank: ((rank < 0).sum(), (np.diff(rank) <= 0).sum())))
+    ranks, levels = [], list(map(index.get_level_values, range(index.nlevels)))
+    for level in map(_plain, levels):
+        if holds_times(level):
+            readings = [_ranks(_parsed(level, each)) for each in _formats(level)] or [_ranks(level)]
+            # Where the day and the month could be either way round, the rows get the benefit of the doubt.
+            ranks.append(min(readings, key=lambda rank: ((rank < 0).sum(), (np.diff(rank) <= 0).sum())))
+        elif _are_compact_dates(level):
+            ranks.append(_ranks(level.astype("int64")))
+        elif _is_named_number(level) and _counts_down(level):
+            ranks.append(_ranks(level))
+        else:
+            doubtful = (_parsed(level.astype(str), each) for each in _fitting(_first_text(level), _DOUBTFUL))
+            ranks += map(_ranks, filter(_counts_down, doubtful))
+    if len(levels) > 1 and all(map(_is_named_number, levels)) and _counts_down(index):  # such as a year and a month
+        ranks.append(len(index) - np.cumsum(~index.duplicated()))
     return ranks
 
 
+def _is_named_number(level: Any) -> bool:
+    """Row numbers have no name."""
+    return level.name is not None and level.dtype.kind in "iuf"
+
+
 def _counts_down(level: Any) -> bool:
-    """Numbers are times only if they have a name and never rise, as years newest first. Row numbers have no name."""
-    return (
-        level.name is not None and level.dtype.kind in "iuf" and level.is_monotonic_decreasing and level.nunique() > 2
-    )
+    """Labels that need not be times are taken for them only if they never rise, as years newest first."""
+    return level.is_monotonic_decreasing and level.nunique() > 2
+
+
+def _are_compact_dates(level: Any) -> bool:
+    """Whether every label is a day like 20240131."""
+    if not re.fullmatch(r"(19|20)\d{6}", str(next(iter(level[:1]), ""))):
+        return False
+    return bool(_parsed(level.unique().astype(str), "%Y%m%d").notna().all())
 
 
 def _plain(level: Any) -> Any:
@@ -48,28 +79,44 @@ def _plain(level: Any) -> Any:
     return getattr(level, "left", level)
 
 
+def _first_text(level: Any) -> str:
+    if level.inferred_type == "time":
+        return str(level[0])
+    return next((label for label in level[:100] if isinstance(label, str)), "") if level.dtype.kind in "OU" else ""
+
+
 def _formats(level: Any) -> list[str]:
     """The formats in which the first label is text for a date."""
     from pandas.tseries.api import guess_datetime_format
 
-    first = next((label for label in level[:100] if isinstance(label, str)), "") if level.dtype.kind in "OU" else ""
-    if _PART_OF_YEAR.match(first):
-        return ["part of year"]
-    if _ISO_DATE.match(first):
-        return ["ISO8601"]
-    if first.isdigit():
+    first = _first_text(level)
+    for name, pattern in _PATTERNS.items():
+        if pattern.match(first):
+            return [name]
+    if first.isdigit() or not re.search(r"\d\d", first):
         return []
     with warnings.catch_warnings(action="ignore"):  # that the day did not come where it was asked for
         guesses = [guess_datetime_format(first, dayfirst) for dayfirst in (False, True)]
-    return [guess for guess in dict.fromkeys(guesses) if guess and "%Y" in guess]
+    return list(dict.fromkeys([guess for guess in guesses if guess and "%Y" in guess] + _fitting(first, _UNGUESSED)))
+
+
+def _fitting(text: str, formats: tuple[str, ...]) -> list[str]:
+    found = []
+    for form in formats:
+        with suppress(ValueError):
+            datetime.strptime(text, form)
+            found.append(form)
+    return found
 
 
 def _parsed(level: Any, form: str) -> Any:
     import pandas as pd
 
-    if form == "part of year":
-        year, part = level.str.extract(_PART_OF_YEAR).to_numpy(float, na_value=np.nan).T
-        return 100 * year + part
+    if form in ("part of year", "year last"):
+        numbers = level.str.extract(_PATTERNS[form]).to_numpy(float, na_value=np.nan)
+        return numbers @ ([1, 100] if form == "year last" else [100, 1])
+    if form == "duration":
+        return pd.to_timedelta(level, errors="coerce")
     return pd.to_datetime(level, format=form, utc=True, errors="coerce")
 
 

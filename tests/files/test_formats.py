@@ -3,6 +3,8 @@
 import datetime
 import io
 import json
+import subprocess
+import sys
 import zipfile
 
 import networkx as nx
@@ -79,6 +81,38 @@ def test_stored_periods_and_dates_are_times():
     assert read_table("t.parquet")["s"].tolist() == list(months)
     for end in "e", "day":
         assert sees(*read_events("t.parquet", "s", end)) == [[], [0], [0]]
+
+
+def test_periods_are_read_by_a_process_that_has_written_none():
+    pd.DataFrame({"a": [0.5]}, pd.period_range("2024-03", periods=1, freq="M")).to_parquet("t.parquet")
+    code = "from fgraph.files import read_losses; print(read_losses('t.parquet').index[0])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).startswith("2024-03-01")
+
+
+@pytest.mark.parametrize("index", [pd.period_range("2024-01", periods=3, freq="M"), pd.to_timedelta([1, 2, 3], "h")])
+def test_a_stored_index_of_times_shows_its_order(index):
+    frame = pd.DataFrame({"a": [0.1, 0.2, 0.3], "b": 0.5}, index[::-1])
+    frame.to_parquet("t.parquet.gzip", compression="gzip")
+    for losses in read_losses("t.parquet.gzip"), pa.table(frame):
+        with pytest.raises(ValueError, match="runs backwards"):
+            fg.play(fg.delayed(3, 0), losses)
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category", pd.ArrowDtype(pa.string())])
+def test_stored_text_ids(dtype):
+    frame = pd.DataFrame({"item": ["z", "a", " z", "m"], "gap": ["z", "z", None, "a"]}, list("wxyz"), dtype=dtype)
+    frame.to_parquet("t.parquet", row_group_size=3)
+    trace = read_trace("t.parquet")
+    assert trace.tolist() == ["z", "a", "z", "m"]
+    assert trace.flags.writeable
+    assert set(read_edges("t.parquet").edges) == {("z", "z"), ("a", "z"), ("m", "a")}
+    with pytest.raises(ValueError, match="row 3, column 'gap': the empty cell is no id"):
+        read_trace("t.parquet", "gap")
+
+
+def test_hashes_in_json_are_never_merged():
+    with pytest.raises(ValueError, match="is a rounded id"):
+        read_trace(write("t.jsonl", f'{{"item": {2**64 - 1}}}\n{{"item": {2**64 - 2}}}\n'))
 
 
 def test_long_integers_beside_floats_are_never_rounded():
@@ -190,7 +224,7 @@ def test_durations(text, seconds):
     assert (ends - starts).dt.total_seconds().tolist() == pytest.approx([seconds, 0, np.nan], nan_ok=True)
 
 
-@pytest.mark.parametrize("text", ["10:30", "1,5s", "2 months", "soon"])
+@pytest.mark.parametrize("text", ["10:30", "1,5s", "2 months", "soon", "P1M", "PT1.5H", "P1.5D"])
 def test_doubtful_durations(text):
     with pytest.raises(ValueError, match=r"row 2.*is not a duration"):
         read_events(write("t.csv", f"s;d\n2024-01-01;{text}\n"), "s", duration="d")

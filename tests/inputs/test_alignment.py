@@ -32,6 +32,15 @@ SPELLINGS = [
     lambda days: days.strftime("%Y-%m-%d"),
     lambda days: days.strftime("%d/%m/%Y"),
     lambda days: days.strftime("%b %d, %Y"),
+    lambda days: days.strftime("%m/%d/%y"),
+    lambda days: days.strftime("%d-%b-%y"),
+    lambda days: days.strftime("%m/%d/%Y %I:%M %p"),
+    lambda days: days.strftime("%Y%m%d"),
+    lambda days: days.strftime("%Y%m%d").astype(int),
+    lambda days: days.strftime("%d/%Y"),
+    lambda days: (days - DAYS[0]).astype(str),
+    lambda days: pd.Index([f"Q{day} 2024" for day in days.day]),
+    lambda days: pd.Index(["Nov 2023", "Dec 2023", "Jan 2024", "Feb 2024"])[days.day - 1],
     lambda days: pd.Index([f"2024-W{day + 8}" for day in days.day]),
     lambda days: pd.IntervalIndex.from_arrays(days, days + pd.Timedelta("1h")),
     lambda days: pd.Index([("a", day) for day in days], tupleize_cols=False),
@@ -62,6 +71,9 @@ def test_a_round_never_sees_its_own_time_or_a_later_one(spell):
         ["2024-01-01", "2024-01-02", None, "total"],
         ["4012-77", "4011-x", "1999", "may"],
         ["2024", "1999", "7", "run 3"],
+        ["22:00", "23:00", "00:00", "01:00"],
+        ["Dec-30", "Dec-31", "Jan-01", "Jan-02"],
+        [20240105, 20249999, 20240101, 20240101],
     ],
 )
 def test_text_is_not_refused_on_a_doubtful_reading(index):
@@ -73,6 +85,21 @@ def test_named_numbers_that_only_fall_are_times():
     assert rows_played(fg.delayed(4, 0), pd.Index([7, 9, 3, 5], name="id")) == [0, 1, 2, 3]
     with pytest.raises(ValueError, match="runs backwards"):
         rows_played(fg.delayed(4, 0), pd.Index([2024, 2023, 2022, 2021], name="year"))
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index(["12:00", "11:30", "9:00", "08:00"]),
+        pd.Index(pd.date_range("2024-01-01", periods=4, freq="h").time[::-1]),
+        pd.Index(["Feb-24", "Jan-24", "Dec-23", "Nov-23"]),
+        pd.MultiIndex.from_arrays([[2024, 2024, 2023, 2023], [2, 1, 12, 11]], names=["year", "month"]),
+    ],
+)
+def test_doubtful_times_that_only_fall_are_refused(index):
+    assert rows_played(fg.delayed(4, 0), index[::-1]) == [0, 1, 2, 3]
+    with pytest.raises(ValueError, match="runs backwards"):
+        rows_played(fg.delayed(4, 0), index)
 
 
 def test_a_row_without_a_date_does_not_hide_a_leak():
