@@ -99,7 +99,7 @@ def _zoned(utc: Any, zone: str | None) -> Any:
     if zone is None:
         return utc
     with suppress(KeyError, ValueError):
-        return utc.tz_localize("UTC").tz_convert(_zone_name(zone) or zone)
+        return utc.tz_localize("UTC").tz_convert((_zone_name(zone) or zone).removeprefix("dateutil/"))
     return utc.tz_localize("UTC")
 
 
