@@ -10,7 +10,10 @@ import numpy as np
 from harness import duration, heading, options, ratio, row, timed
 
 import fgraph as fg
+from fgraph.programs.basis import Basis
+from fgraph.programs.covers import OrderCover
 from fgraph.programs.orthogonal_matrices import Search
+from fgraph.solvers.ragged import Lists
 
 SEED = 1
 
@@ -58,14 +61,29 @@ def others(data: Path | None) -> None:
         row("constant delay 9, T = 10,000", f"{actions:,}", *bracket(fg.delayed(10_000, 9), actions))
 
 
+def greedy_basis(graph: fg.Graph) -> Basis:
+    """Peel off one greedy order after another. Each round must see earlier rounds only."""
+    sees, left, orders = graph.matrix().astype(bool).toarray(), np.ones(len(graph), bool), []
+    while left.any():
+        candidates, order = left.copy(), []
+        while candidates.any():
+            order.append(latest := np.flatnonzero(candidates)[-1])
+            candidates &= sees[latest]
+        left[order] = False
+        orders.append(np.array(order[::-1]))
+    shares = np.sqrt([len(order) for order in orders])
+    return Basis(graph, OrderCover(Lists.of(orders), shares / shares.sum()))
+
+
 def spectral(data: Path | None) -> None:
+    """The other two learners get the better of their own basis and a greedy one."""
     columns = "SpectralLearner", "over T^(3/4)", "Time", "HeatLearner", "OrderHedge"
     heading("Guarantees for two actions on random DAGs of density 1/2", "T", *columns)
     for rounds in 1_000, 8_000:
         graph = fg.random_dag(rounds, 0.5, SEED)
         seconds, own = timed(partial(fg.SpectralLearner().guarantee, graph, 2), repeats=1)
-        hedge = fg.OrderHedge().prepare(graph)
-        rivals = fg.HeatLearner.on(hedge.basis).guarantee(graph, 2), hedge.guarantee(graph, 2)
+        basis = min(fg.OrderHedge().prepare(graph).basis, greedy_basis(graph), key=lambda each: each.value)
+        rivals = fg.HeatLearner.on(basis).guarantee(graph, 2), fg.OrderHedge(basis=basis).guarantee(graph, 2)
         row(f"{rounds:,}", f"{own:.0f}", f"{own / rounds**0.75:.3f}", duration(seconds), *(f"{x:.0f}" for x in rivals))
 
 

@@ -30,7 +30,8 @@ WORTH_LISTING = 5_000_000  # edges of a graph that is stored in another way
 def find_colouring(graph: Graph, weights: Floats, clock: Progress) -> Ints:
     """A colour for each round, numbered from 0 without gaps."""
     weights = weights / (weights.max() or 1)
-    best, value = np.arange(len(graph)), -1.0
+    best: Ints = np.arange(len(graph))
+    value = -1.0
     for colours in _candidates(graph, weights, clock):
         if (latest := squared_weight(colours, weights)) > value:
             best, value = colours, latest

@@ -42,6 +42,8 @@ def whole_masses(packing: Packing, graph: Graph, closed: bool) -> tuple[Floats, 
 def packing_table(packing: Packing, graph: Graph, load: float) -> dict[str, dict[str, list[Any]]]:
     names = graph.node_names
     if isinstance(packing, Arcs | Intervals):
+        starts: Any
+        stops: Any
         if isinstance(packing, Arcs):
             rounds, starts, stops = packing.pieces
         else:

@@ -122,7 +122,7 @@ def _offer_model(search: Search, graph: Graph, c: Floats, clock: Progress) -> No
     else:
         model.solve(solver="SCS", eps=1e-6, time_limit_secs=0 if clock.remaining is None else clock.remaining + 1e-3)
     slack = np.reshape(model.constraints["semidefinite"].dual_value, (len(c), len(c))) * unit**2
-    search.offer(np.reshape(model.variables["correlation"].value, slack.shape), slack + np.outer(c, c))
+    search.offer(np.array(model.variables["correlation"].value, float, ndmin=2), slack + np.outer(c, c))
 
 
 def _from_orders(graph: TransitiveGraph | WindowGraph, c: Floats, tol: float, clock: Progress) -> tuple[Floats, Floats]:

@@ -16,7 +16,7 @@ from fgraph.programs.colourings_check import Band, band_of, checked_colours, edg
 from fgraph.programs.result import require, weights_of
 from fgraph.solvers.colouring.listed import Pieces, overlap
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.ragged import Lists, index_array
+from fgraph.solvers.ragged import Lists, index_array, sums_by
 
 TICKS = 2**50  # positions on a circle are whole numbers, so that arcs which touch never overlap by rounding
 
@@ -155,7 +155,7 @@ class Arcs:
         rounds, starts, stops = self.pieces
         points, index = np.unique(np.concatenate([starts, stops]), return_inverse=True)
         path = np.cumsum(np.sqrt(np.diff(points, prepend=0) / self.circumference) * rng.standard_normal(len(points)))
-        return np.bincount(rounds, path[index[len(rounds) :]] - path[index[: len(rounds)]], len(graph))
+        return sums_by(rounds, path[index[len(rounds) :]] - path[index[: len(rounds)]], len(graph))
 
 
 Packing = Singletons | Intervals | Sets | Colours | Arcs

@@ -79,7 +79,8 @@ class Estimator:
     def best_hope(self) -> float:
         """No certificate gives a guarantee below this, since |a| |b| is at least the sum of the norms of E's rows."""
         squares, seen = self._sum_before(self.widths**2), self.seen_sum(self.widths**2)
-        return self.guarantee(self.widths @ np.sqrt(np.maximum(squares - seen, 0) + seen * (1 - self.gains) ** 2))
+        norms = np.sqrt(np.maximum(squares - seen, 0) + seen * (1 - self.gains) ** 2)
+        return self.guarantee(float(self.widths @ norms))
 
 
 @dataclass(frozen=True, eq=False)

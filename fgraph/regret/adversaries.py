@@ -181,8 +181,9 @@ def _noise_of_model(graph: Graph, model: Model) -> Packing | Floats:
     name = next((name for name in ("correlation", "z", "x") if name in model.variables), None)
     if name is None:
         raise ValueError("the model must be a lower_model, an independent_set_model or an orthogonal_model")
-    if (value := model.variables[name].value) is None:
+    if model.variables[name].value is None:
         raise ValueError("the model has no solution yet; call its solve() first")
+    value = np.array(model.variables[name].value, float, ndmin=1)
     sets = Lists.of(independent_sets(graph)) if name == "z" else None
     if len(value) != len(graph if sets is None else sets):
         raise ValueError("this model belongs to another graph")

@@ -18,7 +18,7 @@ from fgraph.programs.result import Report, require
 from fgraph.regret.ranges import Ranges, checked_range, widths_of
 from fgraph.solvers.colouring.coins import Law, law_of_sum
 from fgraph.solvers.kernel import Bools, Floats, Ints
-from fgraph.solvers.ragged import index_array
+from fgraph.solvers.ragged import index_array, sums_by
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,7 +78,7 @@ class SharedCoinAdversary(Adversary):
     @cached_property
     def _law(self) -> Law:
         colours, widths = checked_colours(self.graph, self.colours, len(self.graph)), self.widths
-        sizes, unit = np.bincount(colours, widths), float(widths.min(initial=np.inf, where=widths > 0))
+        sizes, unit = sums_by(colours, widths, 1), float(widths.min(initial=np.inf, where=widths > 0))
         return law_of_sum(sizes if np.ptp(widths) else np.bincount(colours) * widths[0], unit)
 
     @property
@@ -116,7 +116,7 @@ class MinimaxAdversary(Adversary):
             solved.graph.same_edges(graph) and solved.actions <= self.actions, "the distribution is of another game"
         )
         if self.parts is not None:
-            widths = np.bincount(self.parts, widths, len(graph))[: len(graph)]
+            widths = sums_by(self.parts, widths, len(graph))[: len(graph)]
         return float(solved.game.best_reply(solved.checked()[1], widths))
 
     def _losers(self, rng: np.random.Generator) -> Bools:

@@ -77,7 +77,7 @@ class OrthogonalAdversary(Adversary):
 
     @cached_property
     def _factors(self) -> list[Floats]:
-        return [np.linalg.cholesky(correlation) for correlation in self.correlations]
+        return [np.linalg.cholesky(correlation).astype(float) for correlation in self.correlations]
 
     def _forces(self) -> float:
         return driftless_regret(np.abs(self._alignment), self.widths, self.actions)

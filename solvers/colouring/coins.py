@@ -66,4 +66,4 @@ def _on_grid(sizes: Ints, step: float, reach: float, exact: bool) -> Law:
     transform[frequencies] = values
     chances = np.fft.irfft(transform)[: period // 2 + 1]
     chances[1:-1] *= 2
-    return Law(step * np.arange(len(chances)), chances, exact)
+    return Law(np.arange(len(chances), dtype=float) * step, chances, exact)

@@ -1,5 +1,7 @@
 """A binary tree in one array, whose second half holds the values and whose other vertices hold the greatest below."""
 
+from typing import Any
+
 import numpy as np
 
 from fgraph.solvers.kernel import Floats, kernel
@@ -24,7 +26,7 @@ def refresh(tree: Floats, first: int, last: int) -> None:
 
 
 @kernel
-def add(tree: Floats, position: int, amount: float) -> None:
+def add(tree: Floats, position: Any, amount: float) -> None:
     tree[len(tree) // 2 + position] += amount
     refresh(tree, position, position)
 
