@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reference import TRIANGLE, graphs, is_order, sees, shuffled_dag
 from scipy import sparse
+from scipy.linalg import block_diag
 
 import fgraph as fg
 from fgraph.solvers.ragged import Lists
@@ -96,7 +97,7 @@ def test_queries_agree_with_the_matrix(graph, seed):
 @given(graphs(rounds=4), graphs(rounds=4))
 def test_compositions(one, other):
     a, b = sees(one), sees(other)
-    side_by_side = sparse.block_diag([a, b]).toarray()
+    side_by_side = block_diag(a, b)
     assert (sees(fg.parallel(one, other)) == side_by_side).all()
     side_by_side[len(a) :, : len(a)] = True
     assert (sees(fg.series(one, other)) == side_by_side).all()
