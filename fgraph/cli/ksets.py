@@ -89,7 +89,7 @@ def _labelled(requests: Any, graph: Graph, options: Namespace) -> Any:
 
     if options.index is not None:
         return pd.Series(requests, fg.files.read_trace(options.trace, options.index, **reader_options(options)))
-    if graph.labels is not None and not isinstance(graph.labels, range):
+    if graph.is_named:
         raise ValueError("the graph's nodes are not 0, 1, 2, ...; name the trace's column of nodes with --index")
     return requests
 

@@ -74,7 +74,7 @@ def read_trace(
         if len(choices) != 1:
             advice = "; or, if each line is one id, ", Option("separator", "';'")
             raise OptionError(listing(table.names), "; set ", Option("item"), " to the requested ids", *advice)
-        found = ids(table.coded(*choices), len(table.frame))
+        found = ids(table.cells(*choices, coded=True), len(table.frame))
         requests = found.to_numpy(copy=found.dtype != object)  # integers may still lie in Arrow's buffer
         requests.setflags(write=True)
         return requests if clock is None else requests[times(table.cells(clock)).array.argsort(kind="stable")]

@@ -4,7 +4,6 @@ import bz2
 import gzip
 import lzma
 import os
-import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -57,8 +56,8 @@ def _content(file: Path) -> tuple[str, bytes]:
     unpackers: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
     unpackers[".zst"] = partial(pa.CompressedInputStream, compression="zstd")
     suffix, unpacked = file.suffix.lower(), bytearray()
-    if re.search(r"\.parquet\.(gzip|snappy|zstd|brotli)$", file.name):  # the codec inside, as pandas' manual names it
-        suffix = ".parquet"
+    if file.stem.endswith(".parquet") and suffix in (".gzip", ".snappy", ".zstd", ".brotli"):
+        suffix = ".parquet"  # pandas' manual names a file after the codec inside it
     with parsing(f"a {suffix} file"), file.open("rb") as packed:
         if suffix not in unpackers:  # copying Parquet would cost as much as parsing it
             return suffix, pa.memory_map(str(file)).read_buffer() if suffix == ".parquet" else packed.read()

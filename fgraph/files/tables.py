@@ -1,7 +1,7 @@
 """A file of any supported format as named columns, whose rows keep their numbers in the file."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -25,30 +25,21 @@ class FileTable(NamedTuple):
     layout: FileOptions
 
     def position(self, name: Column) -> int:
-        return find_column(self.names, name)
+        """However the name is cased or spaced. A number that is no name is a position from 0."""
+        for key in (str.strip, bare_name) if isinstance(name, str) else ():
+            if len(found := [position for position, each in enumerate(self.names) if key(each) == key(str(name))]) > 1:
+                raise ValueError(f"{len(found)} columns are named {name!r}; rename all but one")
+            if found:
+                return found[0]
+        if not (str(name).isdecimal() and int(name) < len(self.names)):
+            raise ValueError(f"there is no column {name!r}; {listing(self.names)}")
+        return int(name)
 
-    def cells(self, *positions: int) -> Cells:
-        values = stacked([self.frame[position] for position in positions])
+    def cells(self, *positions: int, coded: bool = False) -> Cells:
+        """With `coded` a single column of categories stays one, on which `ids` is several times faster."""
+        columns = [self.frame[position] for position in positions]
+        values = columns[0].reset_index(drop=True) if coded and columns[0].dtype == "category" else stacked(columns)
         return Cells(values, [self.names[position] for position in positions], self.frame.index, self.layout)
-
-    def coded(self, position: int) -> Cells:
-        """A column for `ids`, which is several times faster on Parquet's codes than on their text."""
-        if (column := self.frame[position]).dtype != "category":
-            return self.cells(position)
-        return Cells(column.reset_index(drop=True), [self.names[position]], self.frame.index, self.layout)
-
-
-def find_column(names: Iterable[object], name: Column) -> int:
-    """The position of a column, however its name is cased or spaced. A number that is no name is a position from 0."""
-    own = list(map(str, names))
-    for key in (str.strip, bare_name) if isinstance(name, str) else ():
-        if len(found := [position for position, each in enumerate(own) if key(each) == key(str(name))]) > 1:
-            raise ValueError(f"{len(found)} columns are named {name!r}; rename all but one")
-        if found:
-            return found[0]
-    if not (str(name).isdecimal() and int(name) < len(own)):
-        raise ValueError(f"there is no column {name!r}; {listing(own)}")
-    return int(name)
 
 
 def listing(names: Sequence[str]) -> str:

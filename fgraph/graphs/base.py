@@ -274,6 +274,23 @@ class Graph(ABC):
         return f"<{self.kind} feedback graph, {len(self):,} round{'s' * (len(self) != 1)}>"
 
 
+class NestedGraph(Graph):
+    """A form that answers all three sums in one way, from the same sum on the graphs inside it."""
+
+    @abstractmethod
+    def _combined(self, query: str, join: np.ufunc, nothing: float, values: Floats) -> Floats:
+        """`query` names the method to call, `join` merges two answers, and `nothing` is the answer for no rounds."""
+
+    def visible_sum(self, values: Floats) -> Floats:
+        return self._combined("visible_sum", np.add, 0.0, values)
+
+    def visible_max(self, values: Floats) -> Floats:
+        return self._combined("visible_max", np.maximum, -np.inf, values)
+
+    def viewer_sum(self, values: Floats) -> Floats:
+        return self._combined("viewer_sum", np.add, 0.0, values)
+
+
 def as_columns(values: Floats, rounds: int) -> Floats:
     """A vector or matrix with a row per round, as the matrix that kernels take."""
     if len(values) != rounds:

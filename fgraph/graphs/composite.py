@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from fgraph.graphs.base import Graph, check_edge_count, check_rounds
-from fgraph.graphs.rows import assembled, renamed, sizes_of
+from fgraph.graphs.base import Graph, NestedGraph, check_edge_count, check_rounds
+from fgraph.graphs.rows import assembled, renamed
 from fgraph.graphs.transitive import TransitiveGraph, graph_of_network
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.ragged import Lists
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CompositeGraph(Graph):
+class CompositeGraph(NestedGraph):
     """Round i of `outer` is replaced by parts[i], whose round j is round rounds[i][j] of the whole.
 
     A round sees what it sees in its part, and all of each part that its own part sees in `outer`. Parts that are one
@@ -94,16 +94,7 @@ class CompositeGraph(Graph):
         overlapping = Lists.ranges(following, np.searchsorted(begins, ends, "right") - following)
         return self.outer.has_edges(part[overlapping.members], part[overlapping.owners])
 
-    def visible_sum(self, values: Floats) -> Floats:
-        return self._combined("visible_sum", np.add, values)
-
-    def visible_max(self, values: Floats) -> Floats:
-        return self._combined("visible_max", np.maximum, values)
-
-    def viewer_sum(self, values: Floats) -> Floats:
-        return self._combined("viewer_sum", np.add, values)
-
-    def _combined(self, query: str, join: np.ufunc, values: Floats) -> Floats:
+    def _combined(self, query: str, join: np.ufunc, nothing: float, values: Floats) -> Floats:
         """The outer graph's answer on the parts' totals, joined to each part's own. Copies go in as columns."""
         columns = np.asarray(values, float).reshape(len(self), -1)
         totals = join.reduceat(columns[self.rounds.members], self.rounds.offsets[:-1])
@@ -131,7 +122,7 @@ class CompositeGraph(Graph):
         order, (present, sizes) = np.lexsort((local, part)), np.unique(part, return_counts=True)
         groups = Lists.sized(order, sizes)
         parts = [self.parts[i] for i in present.tolist()]
-        for i in np.flatnonzero(sizes < sizes_of(self.rounds, present)).tolist():
+        for i in np.flatnonzero(sizes < self.rounds.offsets[present + 1] - self.rounds.offsets[present]).tolist():
             parts[i] = parts[i].induced(local[groups[i]])
         return composite_graph(self.outer.induced(present), parts, groups)
 

@@ -1,7 +1,6 @@
 """Graphs without a structure that the solvers know, stored edge by edge."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from fgraph.graphs.base import Graph, check_edge_count, check_rounds
@@ -27,10 +26,6 @@ class GeneralGraph(Graph):
 
     def __len__(self) -> int:
         return len(self.sees)
-
-    @cached_property
-    def visible_counts(self) -> Ints:
-        return self.sees.sizes
 
     def visible_lists(self, rounds: Ints) -> Lists:
         return self.sees.take(rounds)

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from fgraph.graphs.base import Graph, check_edge_count, check_rounds
-from fgraph.graphs.rows import assembled, is_increasing, renamed, within
+from fgraph.graphs.base import Graph, NestedGraph, check_edge_count, check_rounds
+from fgraph.graphs.rows import assembled, is_increasing, prefixes, renamed, within
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.ragged import Lists, index_array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GlobalRoundsGraph(Graph):
+class GlobalRoundsGraph(NestedGraph):
     """Each of the increasing `hubs` sees all earlier rounds and is seen by all later ones.
 
     The `others`, in their order, form the graph `local`, in which no round sees a later one. Every maximal order is
@@ -46,8 +46,8 @@ class GlobalRoundsGraph(Graph):
         earlier_hubs, is_hub = np.searchsorted(self.hubs, rounds), np.isin(rounds, self.hubs)
         local = rounds - earlier_hubs
         pieces = [
-            (slice(None), renamed(_prefixes(earlier_hubs), self.hubs)),
-            (is_hub, renamed(_prefixes(local[is_hub]), self.others)),
+            (slice(None), prefixes(self.hubs, earlier_hubs)),
+            (is_hub, prefixes(self.others, local[is_hub])),
             (~is_hub, renamed(self.local.visible_lists(local[~is_hub]), self.others)),
         ]
         return assembled(len(rounds), pieces)
@@ -55,16 +55,9 @@ class GlobalRoundsGraph(Graph):
     def are_orders(self, orders: Lists) -> bool:
         return is_increasing(orders) and self.local.are_orders(within(orders, self.others, len(self)))
 
-    def visible_sum(self, values: Floats) -> Floats:
-        return self._combined("visible_sum", np.add, 0.0, values, 1)
+    def _combined(self, query: str, join: np.ufunc, nothing: float, values: Floats) -> Floats:
+        direction = -1 if query == "viewer_sum" else 1
 
-    def visible_max(self, values: Floats) -> Floats:
-        return self._combined("visible_max", np.maximum, -np.inf, values, 1)
-
-    def viewer_sum(self, values: Floats) -> Floats:
-        return self._combined("viewer_sum", np.add, 0.0, values, -1)
-
-    def _combined(self, query: str, join: np.ufunc, nothing: float, values: Floats, direction: int) -> Floats:
         def so_far(rows: Floats) -> Floats:
             running = np.full(rows.shape, nothing)
             running[1:] = join.accumulate(rows[::direction][:-1])
@@ -83,7 +76,3 @@ class GlobalRoundsGraph(Graph):
 
     def structure(self) -> tuple[Any, ...]:
         return self.hubs, self.local.form, *self.local.structure()
-
-
-def _prefixes(sizes: Ints) -> Lists:
-    return Lists.ranges(np.zeros_like(sizes), sizes)

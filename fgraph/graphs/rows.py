@@ -9,8 +9,8 @@ from fgraph.solvers.kernel import Ints, kernel
 from fgraph.solvers.ragged import Lists
 
 
-def sizes_of(lists: Lists, chosen: Ints) -> Ints:
-    return lists.offsets[chosen + 1] - lists.offsets[chosen]
+def prefixes(rounds: Ints, sizes: Ints) -> Lists:
+    return renamed(Lists.ranges(np.zeros_like(sizes), sizes), rounds)
 
 
 def renamed(lists: Lists, names: Ints) -> Lists:

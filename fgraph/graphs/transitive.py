@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fgraph.graphs.base import MAX_EDGES, Graph, Labels, as_columns, check_edge_count, too_many_edges
-from fgraph.graphs.rows import within
+from fgraph.graphs.rows import prefixes, within
 from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
 from fgraph.solvers.networks import dag
 from fgraph.solvers.networks.network import Network
@@ -152,8 +152,7 @@ class ArrivalGraph(TransitiveGraph):
     def visible_lists(self, rounds: Ints) -> Lists:
         counts = self._arrivals.offsets[self.starts[rounds] + 1]
         check_edge_count(counts.sum())
-        prefixes = Lists.ranges(np.zeros_like(counts), counts)
-        return Lists(self._arrivals.members[prefixes.members], prefixes.offsets)
+        return prefixes(self._arrivals.members, counts)
 
     def _sees(self, later: Ints, earlier: Ints) -> Bools:
         return self.ends[earlier] <= self.starts[later]

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from fgraph.graphs.base import Graph, check_edge_count, check_rounds, greatest_in
+from fgraph.graphs.base import Graph, NestedGraph, check_edge_count, check_rounds, greatest_in
 from fgraph.graphs.rows import assembled, is_increasing, renamed, within
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.ragged import Lists, index_array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Subgraph(Graph):
+class Subgraph(NestedGraph):
     """Round i is round rounds[i] of `whole`."""
 
     whole: Graph
@@ -41,19 +41,10 @@ class Subgraph(Graph):
     def are_orders(self, orders: Lists) -> bool:
         return self.whole.are_orders(renamed(orders, self.rounds))
 
-    def visible_sum(self, values: Floats) -> Floats:
-        return self.whole.visible_sum(self._padded(values, 0.0))[self.rounds]
-
-    def visible_max(self, values: Floats) -> Floats:
-        return self.whole.visible_max(self._padded(values, -np.inf))[self.rounds]
-
-    def viewer_sum(self, values: Floats) -> Floats:
-        return self.whole.viewer_sum(self._padded(values, 0.0))[self.rounds]
-
-    def _padded(self, values: Floats, nothing: float) -> Floats:
+    def _combined(self, query: str, join: np.ufunc, nothing: float, values: Floats) -> Floats:
         padded = np.full((len(self.whole), *values.shape[1:]), nothing)
         padded[self.rounds] = values
-        return padded
+        return getattr(self.whole, query)(padded)[self.rounds]
 
     def _induced(self, rounds: Ints) -> Graph:
         return self.whole.induced(self.rounds[rounds])

@@ -3,7 +3,7 @@
 Labels, masks, integer times and time zones are kept. pandas loads only when the input needs it.
 """
 
-from fgraph.inputs.alignment import column_beside, round_column, round_order, round_table, vector
+from fgraph.inputs.alignment import round_column, round_order, round_table, vector
 from fgraph.inputs.frames import as_pandas, entries, row_labels
 from fgraph.inputs.tables import MAX_CELLS, Table, floats, label_of, table
 from fgraph.inputs.time_index import time_ranks
@@ -14,7 +14,6 @@ __all__ = [
     "Table",
     "Times",
     "as_pandas",
-    "column_beside",
     "common_clock",
     "entries",
     "floats",

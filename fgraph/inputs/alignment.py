@@ -56,21 +56,14 @@ def round_table(graph: Rounds, data: Any, name: str) -> Table:
 
 
 def round_column(graph: Rounds, data: Any, name: str, beside: Any = None) -> Floats:
-    """A number for each round, in the graph's order. With `beside`, `data` goes with the rows of that table."""
-    rows = row_labels(beside)
-    values = column_beside(data, name, len(graph), rows)
-    return values[round_order(graph, row_labels(data) if rows is None else rows, name)]
-
-
-def column_beside(data: Any, name: str, length: int, rows: Any = None) -> Floats:
-    """A number for each row of a table whose index is `rows`. A Series is matched to it; an array follows its rows."""
-    values, own = floats(data, name), row_labels(data)
-    if values.shape != (length,):
-        raise ValueError(f"{name} must be one column of {length:,} rounds, not the shape {values.shape}")
+    """A number for each round, in the graph's order. A Series is matched to `beside`; an array follows its rows."""
+    values, own, rows = floats(data, name), row_labels(data), row_labels(beside)
+    if values.shape != (len(graph),):
+        raise ValueError(f"{name} must be one column of {len(graph):,} rounds, not the shape {values.shape}")
     order = AS_THEY_LIE if own is None or rows is None else _found(rows, own)
     if order is None:
         raise ValueError(f"{name} and the table beside it have different indexes, so their rows cannot be matched")
-    return values[order]
+    return values[order][round_order(graph, own if rows is None else rows, name)]
 
 
 def vector(data: Any, name: str, keys: int | Sequence[Hashable], what: str = "actions") -> Floats:

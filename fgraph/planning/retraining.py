@@ -11,7 +11,7 @@ from fgraph.graphs.events import from_events
 from fgraph.graphs.transitive import ArrivalGraph, graph_of_times
 from fgraph.inputs import as_pandas, common_clock
 from fgraph.inputs import times as read_times
-from fgraph.planning.schedules import TIE, Schedule, best_schedule, cut_at
+from fgraph.planning.schedules import TIE, best_schedule, cut_at
 from fgraph.programs.result import Report
 from fgraph.programs.upper import upper_bound
 from fgraph.solvers.kernel import Floats, Ints
@@ -94,7 +94,7 @@ def plan_retraining(start: Any, end: Any, budget: int, *, allowed: Any = None, s
     if 0 < budget < inner:
         cuts, floor = best_schedule(graph, budget, solves, even_cuts, always.lower)
     else:
-        cuts, floor = Schedule(np.arange(1, min(budget, inner) + 1), always.lower if budget else len(graph))
+        cuts, floor = np.arange(1, min(budget, inner) + 1), always.lower if budget else len(graph)
     planned, even = cut_at(graph, cuts), retrained(start, end, _entries_at(allowed, even_rows))
     value, evenly_spaced = upper_bound(planned).value, upper_bound(even).value
     times = _entries_at(allowed, timeline.cut_rows[cuts - 1])

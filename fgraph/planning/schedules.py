@@ -1,7 +1,5 @@
 """The search for the cuts of a timeline that give the least UB."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from fgraph.graphs.transitive import ArrivalGraph
@@ -14,13 +12,6 @@ from fgraph.solvers.progress import Progress
 TIE = 1e-7  # values closer than this, relatively, are equal; the solves are ten times finer
 
 
-class Schedule(NamedTuple):
-    """The best cuts found, and a floor on UB for any as many."""
-
-    cuts: Ints
-    floor: float
-
-
 def cut_at(timeline: ArrivalGraph, cuts: Ints) -> ArrivalGraph:
     """The timeline with only these inner nodes: a loss that arrives between two of them waits for the later."""
     nodes, chain = np.arange(timeline.network.nodes), np.arange(len(cuts) + 1)
@@ -29,10 +20,11 @@ def cut_at(timeline: ArrivalGraph, cuts: Ints) -> ArrivalGraph:
     return ArrivalGraph(network, labels=timeline.labels)
 
 
-def best_schedule(timeline: ArrivalGraph, count: int, solves: int, guess: Ints, floor: float) -> Schedule:
+def best_schedule(timeline: ArrivalGraph, count: int, solves: int, guess: Ints, floor: float) -> tuple[Ints, float]:
     """Start from the best of `guess`, equal epochs and the least floor. Move single cuts, and then branch and bound.
 
-    `count` must be positive and less than the number of inner nodes. `floor` is one that is already known.
+    `count` must be positive and less than the number of inner nodes. Returns the best cuts found, and a floor on UB
+    for any as many, which is at least the known `floor`.
     """
     with Progress("planning") as clock:
         search, epochs = _Search(timeline, solves, clock), Epochs.of(timeline, count, clock)
@@ -46,7 +38,7 @@ def best_schedule(timeline: ArrivalGraph, count: int, solves: int, guess: Ints, 
             search.move_cuts()
             if epochs is not None and epochs.is_complete:
                 floor = max(floor, search.exhaust(epochs))
-    return Schedule(search.cuts, floor)
+    return search.cuts, floor
 
 
 class _Search:
