@@ -22,7 +22,7 @@ from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
 
-from fgraph.solvers import instructions
+from fgraph.solvers import instructions, softmax_instructions
 from fgraph.solvers.kernel import Kernel
 
 config: Any = numba.config  # its settings are made at run time
@@ -41,7 +41,7 @@ def compile_kernel(kernel: Kernel, from_python: bool) -> Any:
 
 def instruction_type(name: str) -> Any:
     cpu_target.typing_context.refresh()
-    return cpu_target.typing_context.resolve_value_type(getattr(instructions, name))
+    return cpu_target.typing_context.resolve_value_type((vars(instructions) | vars(softmax_instructions))[name])
 
 
 class MachineCode(NullCache):
@@ -111,7 +111,9 @@ def _names(code: CodeType) -> set[str]:
 
 @cache
 def _machinery() -> bytes:
-    return _digest(Path(__file__).read_bytes() + Path(instructions.__file__).read_bytes())
+    return _digest(
+        b"".join(Path(file).read_bytes() for file in (__file__, instructions.__file__, softmax_instructions.__file__))
+    )
 
 
 def _digest(content: bytes) -> bytes:

@@ -88,12 +88,3 @@ def lowest_bit(_: Any, word: Any) -> Any:
         return builder.cttz(given[0], cgutils.false_bit)
 
     return types.int64(types.int64), emit
-
-
-@intrinsic
-def power_of_two(_: Any, exponent: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        biased = builder.zext(builder.add(given[0], cgutils.int32_t(1023)), ir.IntType(64))
-        return builder.bitcast(builder.shl(biased, ir.IntType(64)(52)), ir.DoubleType())
-
-    return types.float64(types.int32), emit

@@ -23,7 +23,7 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         update_wrapper(self, function)
-        self.function, self.options = function, options
+        self.function, self.options = function, {"_nrt": True, **options}  # or a callee would take its caller's
 
     def __call__(self, *arguments: Any) -> Any:
         return self.compiled(*arguments)
@@ -63,9 +63,15 @@ def vector_kernel(function: Function) -> Function:
     return cast(Function, Kernel(function, fastmath={"reassoc", "contract", "arcp"}))
 
 
+def lean_kernel(function: Function) -> Function:
+    """A kernel without reference counts, which compiles and runs faster. It may take views, but must not make an
+    array, be handed a new one by a callee, or return one."""
+    return cast(Function, Kernel(function, _nrt=False))
+
+
 def inline_kernel(function: Function) -> Function:
-    """A small kernel that is copied into its callers, which then skip the reference counts of its arrays."""
-    return cast(Function, Kernel(function, forceinline=True))
+    """A small lean kernel that is copied into its callers."""
+    return cast(Function, Kernel(function, _nrt=False, forceinline=True))
 
 
 def instruction(function: Function) -> Function:

@@ -14,8 +14,9 @@ from fgraph.learners.learner import Learner, Played, checked_play
 from fgraph.learners.stepping import Stepper
 from fgraph.programs.minimax import MinimaxRegret, minimax_regret
 from fgraph.programs.result import ones_or
-from fgraph.solvers.kernel import Floats
+from fgraph.solvers.kernel import Floats, lean_kernel
 from fgraph.solvers.progress import Progress
+from fgraph.solvers.softmax import least_of, lower, weigh
 
 
 class DirectLearner(Learner):
@@ -83,17 +84,14 @@ class VisibleHedge(DirectLearner):
         return self.rate in (0, math.inf)
 
     def respond(self, t: int, visible: Floats) -> Floats:
-        return self._weigh(_excess(visible).sum(axis=0))
+        return self._weigh(_excess(visible).sum(axis=0, keepdims=True))[0]
 
     def replay(self, graph: Graph, losses: Floats) -> Played:
         return Played(self._weigh(graph.visible_sum(_excess(losses))), None)
 
     def _weigh(self, totals: Floats) -> Floats:
-        behind = totals - totals.min(axis=-1, keepdims=True)
-        # Leaders tie up to rounding, so that the order of summation does not pick one.
-        leads = behind <= 1e-12 * np.abs(totals)
-        weights = leads.astype(float) if self.rate == math.inf else np.exp(-self.rate * behind)
-        return weights / weights.sum(axis=-1, keepdims=True)
+        _weigh_rows(np.require(totals, float, ["C", "W"]), float(self.rate), plays := np.empty(totals.shape))
+        return plays
 
     def __str__(self) -> str:
         return f"VisibleHedge({self.rate:g})"
@@ -145,7 +143,25 @@ class MinimaxLearner(DirectLearner):
 
 def _excess(losses: Floats) -> Floats:
     """An offset common to a round's actions would only cost digits."""
-    return losses - losses.min(axis=1, keepdims=True)
+    _lower_rows(excess := np.array(losses, float, order="C"))
+    return excess
+
+
+@lean_kernel
+def _lower_rows(table: Floats) -> None:
+    for t in range(len(table)):
+        lower(table[t], table.shape[1], least_of(table[t], table.shape[1]))
+
+
+@lean_kernel
+def _weigh_rows(totals: Floats, rate: float, plays: Floats) -> None:
+    for t in range(len(totals)):
+        row = totals[t]
+        if rate == np.inf:  # leaders tie up to rounding, so that the order of summation does not pick one
+            least = least_of(row, len(row))
+            for i in range(len(row)):
+                row[i] = row[i] - least > 1e-12 * abs(row[i])
+        weigh(row, rate, plays[t])
 
 
 class _DirectStepper(Stepper):

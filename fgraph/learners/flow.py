@@ -88,7 +88,8 @@ class FlowPlan(Plan):
         states = np.zeros((self.network.nodes, len(first)))
         states[0] = first
         arcs = leaving.members, leaving.offsets, self.network.head, self.shares, self.weights, places
-        specialised(_along_flow, predict, update)(settings, *arcs, start, states, losses, plays)
+        scratch = states, np.empty(len(first)), *np.empty((2, losses.shape[1]))
+        specialised(_along_flow, predict, update)(settings, *arcs, start, *scratch, losses, plays)
 
     def walk(self, base: BaseLearner, actions: int, places: Floats) -> Walk:
         return _FlowWalk(self, base, actions, places)
@@ -96,8 +97,8 @@ class FlowPlan(Plan):
 
 def _along_flow(predict: Callable[..., float], update: Callable[..., Any]) -> Callable[..., None]:
     def replay(settings: Any, arcs: Ints, first: Ints, head: Ints, shares: Floats, weights: Floats, places: Floats,
-               start: int, states: Floats, losses: Floats, plays: Floats) -> None:  # fmt: skip
-        play, spare, carried = np.empty(plays.shape[1]), np.empty(plays.shape[1]), np.empty(states.shape[1])
+               start: int, states: Floats, carried: Floats, play: Floats, spare: Floats, losses: Floats,
+               plays: Floats) -> None:  # fmt: skip
         for node in range(len(first) - 2):
             note = np.nan
             for arc in arcs[first[node] : first[node + 1]]:
@@ -143,10 +144,10 @@ class _FlowWalk(Walk, Gate):
 
 
 def _walking(predict: Callable[..., float], update: Callable[..., Any]) -> Callable[..., int]:
-    def take(settings: Any, nodes: Ints, arcs: Ints, factors: Floats, heights: Ints, states: Floats,
+    def take(settings: Any, nodes: Ints, arcs: Ints, factors: Floats, heights: Ints, play: Floats, states: Floats,
              rounds: Ints, losses: Floats, plays: Floats, mode: int, done: int) -> int:  # fmt: skip
         """`heights` counts the states in use and the ready arcs. One more state carries an arc's to its head."""
-        play, carried, sink = np.empty(plays.shape[1]), states[-1], nodes.shape[1] - 2
+        carried, sink = states[-1], nodes.shape[1] - 2
         latest, note = -1, 0.0  # without places, the rounds of one node share their play
         while heights[1] or done < len(rounds):
             if heights[0] + 2 > len(states):

@@ -1,5 +1,6 @@
 """The learners that take each loss as it arrives, and need neither a graph in advance nor a loss range."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 
@@ -8,11 +9,11 @@ import numpy as np
 from fgraph._checks import real_number
 from fgraph.graphs.base import Graph
 from fgraph.learners.learner import Learner, Played
-from fgraph.learners.rules.hedge import accumulate, adaptive_rate, widened_gap
+from fgraph.learners.rules.hedge import adaptive_rate, widened_gap
 from fgraph.learners.stepping import Stepper
 from fgraph.learners.timeline import FrontState, Timeline, TimelineStepper, arrival_graph_for, new_ledger
-from fgraph.solvers.kernel import Floats, kernel
-from fgraph.solvers.softmax import least_of, weigh
+from fgraph.solvers.kernel import Floats, lean_kernel
+from fgraph.solvers.softmax import accumulate, excess_paid, least_of, lower, weigh
 
 DELTA, POTENTIAL = -2, -1  # a pool holds its play, its totals and then these
 MIXER = 8  # the size of a pool of three
@@ -99,24 +100,19 @@ def _empty_pool(actions: int) -> Floats:
     return np.concatenate([np.full(actions, 1 / actions), np.zeros(actions + 2)])
 
 
-@kernel
+@lean_kernel
 def _pool(pool: Floats, weight: float, loss: Floats, played: Floats) -> None:
     """The totals keep a minimum of 0, and the play stays current."""
-    actions, gap = len(loss), pool[DELTA]
+    actions, gap, complexity = len(loss), pool[DELTA], math.log(len(loss))
     play, totals = pool[:actions], pool[actions:]
     paid, least = accumulate(totals, weight, loss, played), least_of(totals, actions)
-    for i in range(actions):
-        totals[i] -= least
-    for again in range(2):  # the second pass is at the new rate, if there is one
-        potential = weigh(totals, adaptive_rate(np.log(actions), pool[DELTA]), play)
-        if not again:
-            pool[DELTA] = widened_gap(gap, paid, least + potential - pool[POTENTIAL])
-        if pool[DELTA] == gap:
-            break
-    pool[POTENTIAL] = potential
+    lower(totals, actions, least)
+    potential = weigh(totals, adaptive_rate(complexity, gap), play)
+    pool[DELTA] = widened = widened_gap(gap, paid, least + potential - pool[POTENTIAL])
+    pool[POTENTIAL] = potential if widened == gap else weigh(totals, adaptive_rate(complexity, widened), play)
 
 
-@kernel
+@lean_kernel
 def _follow(state: Floats, weight: float, loss: Floats, record: Floats) -> None:
     """The state is the play, the leader's play, the pools of the mixer, of PooledHedge and of AdaHedge, the recent
     totals, room for the mixer's three losses, and the discount."""
@@ -125,14 +121,12 @@ def _follow(state: Floats, weight: float, loss: Floats, record: Floats) -> None:
     eager_at, recent_at = wary_at + 2 * actions + 2, wary_at + 4 * actions + 4
     recent, paid, eager = state[recent_at:], state[-4:-1], state[eager_at:recent_at]
 
-    least, by_leader, by_wary, by_eager = least_of(loss, actions), 0.0, 0.0, 0.0
-    for i in range(actions):
-        excess = weight * (loss[i] - least)
-        recent[i] = excess + (discount * recent[i] if recent[i] > 1e-300 else 0.0)  # denormal numbers are slow
-        by_leader += record[leader_at + i] * excess
-        by_wary += record[wary_at + i] * excess
-        by_eager += record[eager_at + i] * excess
-    paid[0], paid[1], paid[2] = by_leader, by_wary, by_eager
+    least = least_of(loss, actions)
+    for i in range(actions):  # denormal numbers are slow
+        recent[i] = weight * (loss[i] - least) + (discount * recent[i] if recent[i] > 1e-300 else 0.0)
+    paid[0] = weight * excess_paid(loss, least, record[leader_at:])
+    paid[1] = weight * excess_paid(loss, least, record[wary_at:])
+    paid[2] = weight * excess_paid(loss, least, record[eager_at:])
 
     _pool(state[mixer_at:wary_at], 1.0, paid, record[mixer_at:])
     _pool(state[wary_at:eager_at], weight, loss, record[wary_at:])
@@ -141,6 +135,7 @@ def _follow(state: Floats, weight: float, loss: Floats, record: Floats) -> None:
     for i in range(actions):
         leaders += recent[i] == ahead
     following, wariness, eagerness = state[mixer_at], state[mixer_at + 1], state[mixer_at + 2]
+    leader, wary = state[leader_at:], state[wary_at:]
     for i in range(actions):
-        state[leader_at + i] = lead = 1 / leaders if recent[i] == ahead else 0.0
-        state[i] = following * lead + wariness * state[wary_at + i] + eagerness * eager[i]
+        leader[i] = 1 / leaders if recent[i] == ahead else 0.0
+        state[i] = following * leader[i] + wariness * wary[i] + eagerness * eager[i]

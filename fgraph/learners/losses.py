@@ -13,7 +13,7 @@ from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.inputs import Table, label_of, round_column, vector
 from fgraph.learners.learner import Learner
-from fgraph.solvers.kernel import Floats, kernel
+from fgraph.solvers.kernel import Floats, lean_kernel
 
 MAX_ACTIONS = 10_000_000
 LARGEST = 1e100  # sums and squares of such losses cannot overflow
@@ -142,7 +142,7 @@ def action_count(actions: int | Sequence[Hashable]) -> int:
     return actions if isinstance(actions, int) else len(actions)
 
 
-@kernel
+@lean_kernel
 def _first_outside(values: Floats, low: float, high: float) -> int:
     outside = 0
     for i in range(len(values)):

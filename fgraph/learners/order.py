@@ -180,10 +180,9 @@ PART, WEIGHT, PLACE = range(3)  # by step, in the order of their rounds
 
 
 def _walking(predict: Callable[..., float], update: Callable[..., Any]) -> Callable[..., int]:
-    def take(settings: Any, first: Ints, owners: Ints, factors: Floats, orders: Ints, start: Floats, states: Floats,
-             rounds: Ints, losses: Floats, plays: Floats, mode: int, done: int) -> int:  # fmt: skip
+    def take(settings: Any, first: Ints, owners: Ints, factors: Floats, orders: Ints, start: Floats, play: Floats,
+             states: Floats, rounds: Ints, losses: Floats, plays: Floats, mode: int, done: int) -> int:  # fmt: skip
         """An order has a state from its first round to its last."""
-        play = np.empty(plays.shape[1])
         for row in range(done, len(rounds)):
             begin, end = first[rounds[row]], first[rounds[row] + 1]
             if orders[LEFT, -1] + end - begin > len(states):

@@ -15,10 +15,10 @@ from fgraph.learners.heat import HeatLearner
 from fgraph.learners.learner import Learner, Played, as_learner, checked_plays
 from fgraph.learners.losses import LossRange, Scale
 from fgraph.learners.order import OrderHedge
-from fgraph.learners.rules.hedge import AdaHedge, Hedge, accumulate
+from fgraph.learners.rules.hedge import AdaHedge, Hedge
 from fgraph.programs.result import Report
-from fgraph.solvers.kernel import Floats, Ints, kernel
-from fgraph.solvers.softmax import least_of
+from fgraph.solvers.kernel import Floats, Ints, lean_kernel
+from fgraph.solvers.softmax import accumulate, least_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,7 +117,7 @@ def chosen_learner(graph: Graph, learner: Learner | None, loss_range: LossRange,
     return {"arrival": GuardedHedge, "transitive": FlowHedge}.get(graph.kind, OrderHedge)(base)
 
 
-@kernel
+@lean_kernel
 def _score(
     order: Ints,
     plays: Floats,

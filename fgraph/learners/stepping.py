@@ -55,13 +55,13 @@ def turns(graph: Graph) -> Ints:
 class Walk(Stepper):
     """A rule's steps along a flow or a basis, with a state only for the nodes or orders that are under way.
 
-    `loop(*tables, states, rounds, losses, plays, mode, done)` takes the rounds from `done` on. It returns FINISHED, or
-    how far it came before it needed more rows of `states`.
+    `loop(*tables, spare, states, rounds, losses, plays, mode, done)` takes the rounds from `done` on. It returns
+    FINISHED, or how far it came before it needed more rows of `states`.
     """
 
     def __init__(self, loop: Any, tables: tuple[Any, ...], start: Floats, actions: int) -> None:
         self._loop: Callable[..., int] = getattr(loop, "compiled", loop)
-        self._tables, self._states = tables, np.array([start], float)
+        self._tables, self._states = (*tables, np.empty(actions)), np.array([start], float)
         self._round, self._loss, self._play = np.zeros(1, np.int32), np.zeros((1, actions)), np.zeros((1, actions))
         self.take(self._round[:0], self._loss, self._play, SKIP)
 

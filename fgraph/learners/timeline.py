@@ -15,9 +15,9 @@ from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.learners.rules.base import specialised
 from fgraph.learners.stepping import Gate
 from fgraph.programs.result import ones_or
-from fgraph.solvers.kernel import Floats, Ints, inline_kernel, kernel
+from fgraph.solvers.kernel import Floats, Ints, inline_kernel, lean_kernel
 from fgraph.solvers.ragged import Lists
-from fgraph.solvers.softmax import assign, least_of
+from fgraph.solvers.softmax import assign, excess_paid, least_of
 
 # A ledger holds each action's loss less the front's, and then these.
 REGRET, SPREAD, THRESHOLD, IS_RELATIVE = range(-4, 0)
@@ -102,7 +102,7 @@ class TimelineStepper(Gate):
         self._plays[self._slots[t]] = play
 
 
-@kernel
+@lean_kernel
 def trips(regret: float, threshold: float, unit: float) -> bool:
     return regret > threshold * unit
 
@@ -112,16 +112,14 @@ def _has_tripped(ledger: Floats) -> bool:
     return trips(ledger[REGRET], ledger[THRESHOLD], ledger[SPREAD] if ledger[IS_RELATIVE] else 1.0)
 
 
-@kernel
+@lean_kernel
 def _enter(ledger: Floats, weight: float, loss: Floats, played: Floats) -> None:
-    least, paid, spread = least_of(loss, len(loss)), 0.0, ledger[SPREAD]
-    for i in range(len(loss)):
-        paid, spread = paid + played[i] * (loss[i] - least), max(spread, loss[i] - least)
-    regret = -np.inf
+    least, spread = least_of(loss, len(loss)), ledger[SPREAD]
+    paid = excess_paid(loss, least, played)
     for i in range(len(loss)):
         ledger[i] += weight * (loss[i] - least - paid)
-        regret = max(regret, 0.0 - ledger[i])
-    ledger[REGRET], ledger[SPREAD] = regret, spread
+        spread = max(spread, loss[i] - least)
+    ledger[REGRET], ledger[SPREAD] = 0.0 - least_of(ledger, len(loss)), spread
 
 
 def arriving(learn: Callable[..., None]) -> Callable[..., None]:
@@ -132,12 +130,12 @@ def arriving(learn: Callable[..., None]) -> Callable[..., None]:
     return arrive
 
 
-@kernel
+@lean_kernel
 def _learn_nothing(state: Floats, weight: float, loss: Floats, record: Floats) -> None:
     pass
 
 
-@kernel
+@lean_kernel
 def _assign_slots(events: Ints, spare: Ints, slots: Ints) -> None:
     held = 0
     for event in events:

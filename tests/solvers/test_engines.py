@@ -14,6 +14,7 @@ from fgraph.solvers.interior import newton
 from fgraph.solvers.interior.laplacian import SampledLaplacian
 from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.interior.skyline import Skyline
+from fgraph.solvers.kernel import lean_kernel
 from fgraph.solvers.networks import flows
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
@@ -39,13 +40,34 @@ def test_every_factorisation_solves_the_newton_system(method, columns, seed):
         np.testing.assert_allclose(system.solve(right.copy(), 1e-10), exact, atol=1e-7 * np.abs(exact).max())
 
 
+def vector_steps(values, rate, play, totals):
+    softmax.assign(play, values)
+    paid = softmax.accumulate(totals, 0.5, values, play)
+    softmax.add_scaled(totals[: len(play)], 3.0, values)
+    softmax.lower(totals, len(play), softmax.least_of(values, len(values)))
+    return paid, softmax.weigh(values, rate, play), softmax.excess_paid(values, 0.25, play), softmax.decay(rate)
+
+
+compiled_steps = lean_kernel(vector_steps)
+
+
 @pytest.mark.parametrize("rate", [0.0, 0.3, 50.0, 1e4])
 @given(st.integers(1, 40), SEEDS)
 def test_the_compiled_softmax_equals_numpy(rate, actions, seed):
     totals, play = 20 * np.random.default_rng(seed).random(actions), np.empty(actions)
-    softmax.weigh(totals, rate, play)
+    compiled_steps(totals, rate, play, np.zeros(actions + 1))
     weights = np.exp(-rate * (totals - totals.min()))
     np.testing.assert_allclose(play, weights / weights.sum(), rtol=1e-14, atol=1e-300)
+
+
+@pytest.mark.parametrize("actions", range(1, 10))
+@pytest.mark.parametrize("form", [lambda x: x[:-1], lambda x: x[::2], lambda x: (9 * x).astype(int)])
+def test_the_vector_instructions_equal_their_python_forms_and_stay_in_bounds(actions, form):
+    values, results = form(np.random.default_rng(actions).random(40))[:actions], []
+    for steps in (vector_steps, compiled_steps):
+        play, totals = np.ones((2, actions + 4))
+        results.append([*steps(values, 0.7, play[:actions], totals), *play, *totals])
+    np.testing.assert_allclose(*results, rtol=1e-13, atol=1e-14)
 
 
 @given(graphs(TRANSITIVE, 30), st.integers(0, 200))

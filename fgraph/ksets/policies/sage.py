@@ -254,7 +254,10 @@ class _AnyItems(Rule):
 
 def _one_hot_only(update: Callable[..., Any]) -> Callable[..., None]:
     def checked(settings: Floats, state: Floats, weight: float, loss: Floats, play: Floats, note: float) -> None:
-        if np.count_nonzero(loss < loss.max()) > 1:
+        most, rewarded = loss.max(), 0
+        for each in loss:
+            rewarded += each < most
+        if rewarded > 1:
             raise ValueError("one_hot=True allows one rewarded item a round, but this round has several")
         update(settings, state, weight, loss, play, note)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fgraph.learners.rules.course import Course, Schedule
-from fgraph.solvers.kernel import Floats, Kernel, inline_kernel, kernel
+from fgraph.solvers.kernel import Floats, Kernel, inline_kernel, lean_kernel
 
 
 class Steps(NamedTuple):
@@ -99,14 +99,14 @@ class Rule(BaseLearner):
 
 @cache
 def specialised(template: Callable[..., Any], *parts: Callable[..., Any], inline: bool = False) -> Any:
-    """The function that `template` builds around `parts`, as a kernel if they all are."""
+    """The function that `template` builds around `parts`, as a lean kernel if they all are kernels."""
     function = template(*parts)
     if not all(isinstance(part, Kernel) for part in parts):
         return function
     # Machine code is linked by name, so no two specialisations may share one.
     names = repr([(part.__module__, part.__qualname__) for part in parts])
     function.__name__ = function.__qualname__ = f"{template.__name__}_{zlib.crc32(names.encode()):x}"
-    return inline_kernel(function) if inline else kernel(function)
+    return inline_kernel(function) if inline else lean_kernel(function)
 
 
 def _predict(rule: BaseLearner, state: Floats, weight: float, place: float, play: Floats) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fgraph.learners.rules.base import Rule, Steps
 from fgraph.learners.rules.course import Course, Schedule
-from fgraph.solvers.kernel import Floats, Ints, inline_kernel, kernel
+from fgraph.solvers.kernel import Floats, Ints, inline_kernel, lean_kernel
 
 MEAN_SIZE = math.sqrt(2 / math.pi)  # E|Z|
 STEADY_SCALE = math.sqrt(0.5)  # the best scale for all nodes alike
@@ -49,7 +49,7 @@ def _check_actions(actions: int) -> None:
         raise ValueError(f"the heat learner is for two actions, not {actions}")
 
 
-@kernel
+@lean_kernel
 def _smoothing(lead: float, scale: float) -> float:
     """P(lead, scale) - |lead|."""
     if abs(lead) >= 9 * scale:
@@ -77,7 +77,7 @@ def _update(settings: Floats, state: Floats, weight: float, loss: Floats, play: 
     state[0] += weight * (loss[0] - loss[1])
 
 
-@kernel
+@lean_kernel
 def _fit_scales(
     arcs: Ints, first: Ints, head: Ints, weights: Floats, masses: Floats, scales: Floats, needs: Floats
 ) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 
 from fgraph.learners.rules.base import Rule, Steps, specialised
 from fgraph.solvers.kernel import Floats, inline_kernel, kernel
-from fgraph.solvers.softmax import least_of, weigh
+from fgraph.solvers.softmax import accumulate, weigh
 
 RATE, COMPLEXITY = range(2)
 Potential = Callable[[Floats, Floats, float, Floats], float]
@@ -28,17 +28,6 @@ def adaptive_rate(complexity: float, gap: float) -> float:
 def widened_gap(gap: float, paid: float, rise: float) -> float:
     """AdaHedge's update: the gap grows by what a round paid beyond the rise of the potential."""
     return gap + max(0.0, paid - rise)
-
-
-@inline_kernel
-def accumulate(totals: Floats, weight: float, loss: Floats, played: Floats) -> float:
-    """Add the weighted loss, less its minimum, to `totals`. Returns what `played` pays for that."""
-    least, paid = least_of(loss, len(loss)), 0.0
-    for i in range(len(loss)):
-        excess = weight * (loss[i] - least)
-        totals[i] += excess
-        paid += played[i] * excess
-    return paid
 
 
 @inline_kernel
