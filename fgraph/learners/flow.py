@@ -12,7 +12,7 @@ from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.learners.learner import BuiltOnBase, Plan
-from fgraph.learners.rules.base import BaseLearner, specialised
+from fgraph.learners.rules.base import BaseLearner, specialised, steps_of
 from fgraph.learners.rules.heat import Heat
 from fgraph.learners.rules.hedge import AdaHedge, Hedge
 from fgraph.learners.stepping import FINISHED, LEARN, PREDICT, SKIP, Gate, Walk
@@ -83,7 +83,7 @@ class FlowPlan(Plan):
 
     def replay(self, base: BaseLearner, places: Floats, losses: Floats, plays: Floats, start: int = 0) -> None:
         """Play the rounds at the nodes from `start` on, and pass over the earlier ones."""
-        predict, update, settings = base.steps(losses.shape[1])
+        predict, update, settings = steps_of(base, losses.shape[1])
         leaving, first = self.network.leaving, base.start(losses.shape[1])
         states = np.zeros((self.network.nodes, len(first)))
         states[0] = first
@@ -123,7 +123,7 @@ class _FlowWalk(Walk, Gate):
     """A node has a state from when the first arc enters it until the last has left."""
 
     def __init__(self, plan: FlowPlan, base: BaseLearner, actions: int, places: Floats) -> None:
-        network, (predict, update, settings) = plan.network, base.steps(actions)
+        network, (predict, update, settings) = plan.network, steps_of(base, actions)
         free = Lists.grouping(network.tail[network.rounds :], network.nodes)
         nodes, arcs = np.zeros((5, network.nodes + 1), np.int32), np.zeros((4, network.arcs), np.int32)
         nodes[AWAITED, :-1], nodes[UNSERVED, :-1], nodes[SLOT, 1:] = network.entering.sizes, network.leaving.sizes, -1

@@ -8,8 +8,9 @@ import numpy as np
 
 from fgraph.graphs.base import Graph
 from fgraph.inputs import label_of
-from fgraph.learners.rules.base import BaseLearner
+from fgraph.learners.rules.base import BaseLearner, schedule_of
 from fgraph.learners.rules.course import Course, Schedule
+from fgraph.learners.rules.heat import Heat
 from fgraph.learners.stepping import Stepper, Walk
 from fgraph.programs.result import ones_or
 from fgraph.solvers.kernel import Floats, vector_kernel
@@ -116,15 +117,17 @@ class BuiltOnBase(Learner):
         return self.base
 
     def laid_out(self, graph: Graph, actions: int) -> tuple[Plan, BaseLearner, Schedule]:
-        """A prepared learner keeps its latest, since checking a cover costs as much as playing on it."""
-        kept = vars(self).get("_laid_out")
-        if kept is None or kept[0] is not graph or kept[1] != actions:
-            rule, prepared = self.rule(actions), self.prepare(graph)
-            plan = prepared.plan(graph)
-            kept = graph, actions, (plan, rule, rule.schedule(plan, actions))
-            if prepared is self:
-                vars(self)["_laid_out"] = kept
-        return kept[2]
+        """A prepared learner keeps its latest, since checking a cover costs as much as playing on it. A user's
+        rule may have changed since, so its guarantee is asked for again."""
+        rule, (laid_on, plan, heat) = self.rule(actions), vars(self).get("_laid_out", (None, None, None))
+        is_prepared, is_heat = laid_on is graph, type(rule) is Heat and actions == 2
+        if not is_prepared:
+            prepared = self.prepare(graph)
+            plan, heat, is_prepared = prepared.plan(graph), None, prepared is self
+        schedule = heat if is_heat and heat else schedule_of(rule, plan, actions)
+        if is_prepared:
+            vars(self)["_laid_out"] = graph, plan, schedule if is_heat else heat
+        return plan, rule, schedule
 
     def guarantee(self, graph: Graph, actions: int) -> float:
         return self.laid_out(graph, actions)[2].guarantee

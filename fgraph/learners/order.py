@@ -11,7 +11,7 @@ from fgraph._checks import real_number, whole_number
 from fgraph.graphs.base import Graph
 from fgraph.graphs.window import WindowGraph
 from fgraph.learners.learner import BuiltOnBase, Plan
-from fgraph.learners.rules.base import BaseLearner, specialised
+from fgraph.learners.rules.base import BaseLearner, specialised, steps_of
 from fgraph.learners.rules.hedge import Hedge
 from fgraph.learners.stepping import FINISHED, LEARN, Walk
 from fgraph.programs.basis import Basis, working_basis
@@ -130,7 +130,7 @@ class OrderPlan(Plan):
         return np.repeat(self._norms, self.orders.sizes)
 
     def replay(self, base: BaseLearner, places: Floats, losses: Floats, plays: Floats) -> None:
-        predict, update, settings = base.steps(losses.shape[1])
+        predict, update, settings = steps_of(base, losses.shape[1])
         entries = self.orders.members, self.orders.offsets, self.shares, self.coverage, self.gains, self.pulls, places
         start, tile = np.array(base.start(losses.shape[1]), float), max(TILE_CELLS // losses.shape[1], 16)
         states, cursors = np.empty((min(GROUP, len(self.orders)), len(start))), np.empty(GROUP, np.int64)
@@ -138,7 +138,7 @@ class OrderPlan(Plan):
         specialised(_along_orders, predict, update)(settings, *entries, start, tile, *scratch, losses, plays)
 
     def walk(self, base: BaseLearner, actions: int, places: Floats) -> Walk:
-        (predict, update, settings), start = base.steps(actions), np.array(base.start(actions), float)
+        (predict, update, settings), start = steps_of(base, actions), np.array(base.start(actions), float)
         steps, owners = Lists.grouping(self.orders.members, len(self.pulls)), self.orders.owners
         orders = np.zeros((3, len(self.orders) + 1), np.int32)
         orders[LEFT, :-1], orders[SLOT], orders[SPARE] = self.orders.sizes, -1, np.arange(len(self.orders) + 1)

@@ -104,7 +104,7 @@ class Leaders(ksets.Policy):
 
 def test_a_refused_policy_is_unharmed():
     policy = ksets.SageFTRL("anytime")
-    for call in (lambda: policy.steps(3), lambda: ksets.replay([0, 1], 1, fg.delayed(2, 0), policy)):
+    for call in (lambda: policy.kernels(3), lambda: ksets.replay([0, 1], 1, fg.delayed(2, 0), policy)):
         with contextlib.suppress(ValueError):
             call()
     run = ksets.replay_rewards(np.eye(4), 2, policy=policy)

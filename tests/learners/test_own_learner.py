@@ -111,3 +111,44 @@ def test_the_search_presses_a_guarantee_that_is_nearly_tight():
     graph, learner = fg.delayed(500, 4), fg.HeatLearner()
     guarantee = learner.guarantee(graph, 2)
     assert 0.98 * guarantee <= fg.search_worst_regret(graph, learner, trials=200).regret <= guarantee + 1e-9
+
+
+class Stepped(fg.BaseLearner):
+    """Hedge, with attributes named as any user might name them."""
+
+    mergeable = True
+
+    def __init__(self, rate):
+        self.schedule, self.steps = rate, 0
+
+    def start(self, actions):
+        return np.zeros(actions)
+
+    def predict(self, state):
+        weights = np.exp(self.schedule * (state.min() - state))
+        return weights / weights.sum()
+
+    def update(self, state, loss):
+        state += loss
+
+    def guarantee(self, actions):
+        return np.log(actions) / self.schedule + self.schedule / 8
+
+
+@pytest.mark.parametrize("routing", [fg.OrderHedge, fg.FlowHedge])
+def test_a_base_keeps_its_own_names_and_its_guarantee_follows_its_settings(routing):
+    graph, losses, base = fg.delayed(200, 1), [[0, 1]] * 200, Stepped(2.0)
+    learner = routing(base).prepare(graph)
+    tuned = fg.play(graph, losses, learner)
+    base.schedule = 0.01
+    slow = fg.play(graph, losses, learner)
+    assert tuned.regret <= tuned.guarantee < slow.regret <= slow.guarantee
+
+
+def test_a_rule_must_give_a_place_for_each_step():
+    class Short(fg.Hedge):
+        def schedule(self, course, actions):
+            return fg.Schedule(1.0, [1, 2])
+
+    with pytest.raises(ValueError, match="places of the shape"):
+        fg.play(fg.delayed(9, 1), np.zeros((9, 2)), fg.FlowHedge(Short()))

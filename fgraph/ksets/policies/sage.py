@@ -20,7 +20,7 @@ from fgraph.ksets.policies.serving import serve_adahedge, serve_ftrl, serve_hedg
 from fgraph.ksets.rewards.functions import SetReward
 from fgraph.ksets.rewards.links import Link
 from fgraph.ksets.sampling import madow_mean
-from fgraph.learners.rules.base import BaseLearner, Rule, Steps, specialised
+from fgraph.learners.rules.base import BaseLearner, Rule, Steps, specialised, steps_of
 from fgraph.learners.rules.hedge import RATE, exponential_steps
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.subsets.marginals import capped_inclusion, hedge_inclusion
@@ -245,7 +245,7 @@ class _AnyItems(Rule):
         return self.policy.base_learner(Game(actions, self.k, dense=not self.one_hot))
 
     def kernels(self, actions: int) -> Steps:
-        steps = self._tuned(actions).steps(actions)
+        steps = steps_of(self._tuned(actions), actions)
         return steps._replace(update=specialised(_one_hot_only, steps.update)) if self.one_hot else steps
 
     def guarantee(self, actions: int) -> float:

@@ -63,13 +63,6 @@ class BaseLearner(ABC):
     def guarantee(self, actions: int) -> float:
         """A bound on regret against losses w_t l_t, for any l_t in [0, 1] and weights with sum w_t^2 <= 1."""
 
-    def steps(self, actions: int) -> Steps:
-        return Steps(_predict, _update, self)
-
-    def schedule(self, course: Course, actions: int) -> Schedule:
-        """The guarantee on a whole flow or basis. A rule whose play depends on the round gives the places too."""
-        return Schedule(course.value * self.guarantee(actions))
-
 
 class Rule(BaseLearner):
     """A base learner that is written as its two `Steps`, so that it can be compiled and can know its round."""
@@ -92,9 +85,26 @@ class Rule(BaseLearner):
         play, (predict, update, settings) = np.empty(len(loss)), self.kernels(len(loss))
         update(settings, state, 1.0, loss, play, predict(settings, state, 1.0, 0.0, play))
 
-    def steps(self, actions: int) -> Steps:
-        is_overridden = type(self).predict is not Rule.predict or type(self).update is not Rule.update
-        return super().steps(actions) if is_overridden else self.kernels(actions)
+    def schedule(self, course: Course, actions: int) -> Schedule:
+        """The guarantee on a whole flow or basis. A rule whose play depends on the round gives the places too."""
+        return Schedule(course.value * self.guarantee(actions))
+
+
+def steps_of(base: BaseLearner, actions: int) -> Steps:
+    """Not a method, like `schedule_of`, because a user's base learner may have these names for something else."""
+    if isinstance(base, Rule) and type(base).predict is Rule.predict and type(base).update is Rule.update:
+        return base.kernels(actions)
+    return Steps(_predict, _update, base)
+
+
+def schedule_of(base: BaseLearner, course: Course, actions: int) -> Schedule:
+    if not isinstance(base, Rule):
+        return Schedule(course.value * base.guarantee(actions))
+    guarantee, places = base.schedule(course, actions)
+    places = np.ascontiguousarray(places, float)
+    if places.size and places.shape != course.weights.shape:  # kernels do not check their indices
+        raise ValueError(f"{base!r} gave places of the shape {places.shape}, for {len(course.weights):,} steps")
+    return Schedule(guarantee, places)
 
 
 @cache
