@@ -32,7 +32,7 @@ def compile_kernel(kernel: Kernel, from_python: bool) -> Any:
     if config.DISABLE_JIT:
         return np.errstate(all="ignore")(kernel.function)
     wrappers: dict[str, Any] = {"no_cfunc_wrapper": True, "no_cpython_wrapper": not from_python}
-    dispatcher = numba.njit(kernel.function, error_model="numpy", nogil=True, **wrappers, **kernel.options)
+    dispatcher: Any = numba.njit(kernel.function, error_model="numpy", nogil=True, **wrappers, **kernel.options)
     # Without a writable folder (numba issue 5566), or without the sources, every process compiles for itself.
     with suppress(RuntimeError, OSError):
         dispatcher._cache = MachineCode(kernel, from_python)

@@ -32,6 +32,9 @@ class Oracle(Protocol):
 
     def heaviest_order(self, x: Floats, clock: Progress) -> Ints: ...
 
+    def partition(self) -> Lists:
+        """Disjoint orders that hold every round, in about the time that it takes to read the graph."""
+
     def arranged(self, sets: Lists) -> Lists: ...
 
 
@@ -75,15 +78,19 @@ def solve_on(sets: Lists, weights: Floats, tol: float, clock: Progress) -> Order
     return maximize(packing_program(sets.matrix(rounds), weights), certify, tol, clock)
 
 
+def _uncovered(sets: Lists, rounds: int) -> Ints:
+    return np.flatnonzero(np.bincount(sets.members, minlength=rounds) == 0)
+
+
 class _Search:
     """`best` is the bracket so far. `apparent` is what its gap would be if the oracle had missed no order."""
 
     def __init__(self, oracle: Oracle, weights: Floats, tol: float, clock: Progress) -> None:
         self._oracle, self._weights, self._tol, self._clock = oracle, weights, tol, clock
         # Equal gains, undamped, give each round its longest order.
-        sets = oracle.sweep(np.ones(len(weights)), 0.0, 1.0, clock).sets
-        alone = np.flatnonzero(np.bincount(sets.members, minlength=len(weights)) == 0)
-        self._descent = Descent(Lists.joined([sets, Lists.singles(alone)]), weights)
+        first = clock.part("first orders", 0.5)
+        sets = oracle.sweep(np.ones(len(weights)), 0.0, 1.0, first).sets
+        self._descent = Descent(oracle.partition() if len(_uncovered(sets, len(weights))) else sets, weights)
         self._effort, self._trend, self._fills_in = FIRST_EFFORT, Trend(12), False
         self.best, self.apparent = self._proof(weights**2, float(np.sum(weights**2))), 1.0
 
@@ -133,9 +140,12 @@ class _Search:
         return order_proof(x, heaviest, cover, descent.coverage / descent.shares.sum(), self._weights)
 
     def restricted(self, sets: Lists, accuracy: float) -> Restricted:
-        proof = solve_on(sets, self._weights, accuracy, self._clock)
+        alone = Lists.singles(_uncovered(sets, len(self._weights)))  # rounds without weight can lose all their orders
+        proof = solve_on(Lists.joined([sets, alone]), self._weights, accuracy, self._clock)
         assert isinstance(proof.above, OrderCover)
-        return Restricted(proof, (proof.above.shares < 1e-2 / len(sets)) & (sets.sums(proof.below**2) < 0.97))
+        return Restricted(
+            proof, (proof.above.shares[: len(sets)] < 1e-2 / len(sets)) & (sets.sums(proof.below**2) < 0.97)
+        )
 
     def priced(self, proof: OrderProof, accuracy: float, exact: bool) -> tuple[OrderProof, Iterable[Ints]]:
         x, threshold = proof.below**2, 1 + accuracy

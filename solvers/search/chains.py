@@ -83,6 +83,12 @@ class ChainOracle:
         found = self.sweep(x, np.nextafter(self.heaviest_weight(x, 0, clock), 0), 1, clock).sets
         return self.arranged(found.take(np.array([0]))).members
 
+    def partition(self) -> Lists:
+        """Each order goes on with the first free round that sees its last, while that also sees its first."""
+        members, sizes = np.zeros((2, len(self._turn)), np.int32)
+        count = _earliest_fit(self._playing, self._first, self._last, np.arange(len(members) + 1), members, sizes)
+        return Lists.sized(members, sizes[:count])
+
     def arranged(self, sets: Lists) -> Lists:
         return sets.sorted_by(self._turn)
 
@@ -123,3 +129,21 @@ def _schedule(
             used += size + 1
             count += 1
     return count, work
+
+
+@kernel
+def _earliest_fit(playing: Ints, first: Ints, last: Ints, onward: Ints, members: Ints, sizes: Ints) -> int:
+    """Following `onward` from a turn leads to the first that is still free."""
+    count = used = 0
+    for start in range(len(playing)):
+        turn, expiry = start, len(playing) - 1
+        while onward[turn] == turn <= expiry:
+            t, onward[turn] = playing[turn], turn + 1
+            members[used], turn, expiry = t, np.int64(first[t]), min(expiry, np.int64(last[t]))
+            sizes[count] += 1
+            used += 1
+            while onward[turn] != turn:
+                onward[turn] = onward[onward[turn]]
+                turn = onward[turn]
+        count += used < len(playing) and sizes[count] > 0
+    return count + 1

@@ -20,7 +20,8 @@ from fgraph.solvers.search.modules import SEES, both_ways
 class OrderOracle:
     def __init__(self, sees: Lists) -> None:
         self._rounds = rounds = len(sees)
-        self._one_way, (order, cycle) = sees, topological_order(sees)
+        self._sees, self._one_way = sees, sees
+        (order, cycle) = topological_order(sees)
         neighbours, direction = both_ways(sees)
         if len(cycle):
             self._one_way = neighbours.where(direction == SEES)
@@ -54,6 +55,11 @@ class OrderOracle:
 
     def heaviest_weight(self, x: Floats, at_least: float, clock: Progress) -> float:
         return max(float(self._scan(x, at_least, math.inf, True, clock).bounds.max()), at_least)
+
+    def partition(self) -> Lists:
+        (members, sizes, viewers), sees = np.zeros((3, self._rounds), np.int32), self._sees
+        count = _first_fit(self._anchors.order, sees.members, sees.offsets, viewers, members, sizes)
+        return Lists.sized(members, sizes[:count])
 
     def arranged(self, sets: Lists) -> Lists:
         """Each set in an order in which each round sees all earlier ones."""
@@ -98,6 +104,26 @@ def _partition(
                 marks[t], members[used] = block, t
                 sizes[block] += 1
                 used += 1
+
+
+@kernel
+def _first_fit(order: Ints, seen: Ints, first: Ints, viewers: Ints, members: Ints, sizes: Ints) -> int:
+    """Grow each order backwards, by the last free round that all of it sees. viewers[s] counts the members that see s,
+    from the number of rounds that earlier orders took; it is -1 once s is taken."""
+    count = used = 0
+    for rank in range(len(order) - 1, -1, -1):
+        t, start = np.int64(order[rank]), used
+        while t >= 0 and viewers[t] >= 0:
+            members[used], viewers[t], latest, t = t, -1, t, -1
+            used += 1
+            for s in seen[first[latest] : first[latest + 1]]:
+                if viewers[s] >= 0:
+                    viewers[s] = max(viewers[s], start) + 1
+                    t = np.int64(s) if viewers[s] == used else t
+        if used > start:
+            sizes[count] = used - start
+            count += 1
+    return count
 
 
 @kernel

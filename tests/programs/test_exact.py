@@ -61,7 +61,7 @@ def test_the_printed_fractions_prove_what_they_say(graph):
     assert all(reference.is_order(matrix, order) for order in orders["rounds"])
     assert sum(orders["share"]) == 1
     held = [sum(share for share, order in zip(*orders.values(), strict=True) if t in order) for t in range(len(graph))]
-    assert held == rounds["f"]
+    assert held == rounds["f"] == next(iter(certificate.to_frames().values())).f.tolist()
     assert certificate.upper**2 >= sum(1 / f for f in held)
     assert float(certificate.lower) == pytest.approx(sum(map(math.sqrt, rounds["x"])))
     assert (float(certificate.lower), float(certificate.upper)) == pytest.approx((bound.value,) * 2, rel=5e-3)

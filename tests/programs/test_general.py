@@ -135,6 +135,16 @@ def test_modules_are_solved_to_full_accuracy(graph, exact, given_as):
     assert bound.value == pytest.approx(exact or fg.programs.dual_model(graph).solve(), rel=2e-8)
 
 
+@given(graphs(rounds=40) | st.builds(fg.bounded_recall, st.integers(1, 60), st.integers(1, 9), delay=st.integers(1, 3)))
+def test_without_time_the_orders_are_a_greedy_partition(graph):
+    oracle = structure_of(graph).oracle
+    orders = oracle.arranged(oracle.partition())
+    assert sorted(orders.members) == list(range(len(graph)))
+    assert graph.are_orders(orders)
+    assert orders.sizes.all()
+    fg.upper_bound(graph, time_limit=0).verify()
+
+
 def test_many_different_small_parts_are_solved_together():
     weights = drawn_weights(1200, 0)
     merged = fg.upper_bound(fg.bounded_recall(600, 3), weights=weights.reshape(-1, 2).sum(axis=1))
