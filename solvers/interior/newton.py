@@ -141,10 +141,10 @@ class NewtonSystem:
         self._inner.factor(scaling)
 
     def retreat(self, clock: Progress) -> bool:
-        """After a breakdown, change to the factorisation that subtracts nothing, if there is one left to try."""
-        if isinstance(self._inner, SampledLaplacian) or not is_incidence(self._rows):
+        """After the envelope has lost a pivot to rounding, change to a slower factorisation that cannot."""
+        if not isinstance(self._inner, Skyline):
             return False
-        self._inner = SampledLaplacian(self._rows, clock)
+        self._inner = (SampledLaplacian if is_incidence(self._rows) else Augmented)(self._rows, clock)
         return True
 
     def step(self, target: Floats, accuracy: float, ds: Floats) -> None:
