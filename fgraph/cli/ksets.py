@@ -80,7 +80,7 @@ def _check_flags(options: Namespace, source: Source | None) -> None:
 def _check_graph_forms(options: Namespace, items: int, rounds: int) -> None:
     """Refuse a policy that cannot run on a graph before the others have been waited for."""
     for name in options.policies:
-        fg.ksets.POLICIES[name].base_learner(fg.ksets.Game(items, options.k, rounds))
+        fg.ksets.POLICIES[name].base_learner(fg.ksets.SetGame(items, options.k, rounds))
 
 
 def _labelled(requests: Any, graph: Graph, options: Namespace) -> Any:

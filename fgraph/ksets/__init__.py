@@ -1,7 +1,7 @@
 """The k-experts problem: choose k of N items in every round. docs/k-experts.md is the manual."""
 
 from fgraph.ksets import bounds
-from fgraph.ksets.game import Game
+from fgraph.ksets.game import SetGame
 from fgraph.ksets.live import Live, LivePairs, LiveSets
 from fgraph.ksets.marginals import capped_marginals, hedge_marginals
 from fgraph.ksets.offline.fractional import best_marginals
@@ -57,7 +57,6 @@ __all__ = [
     "ComponentHedge",
     "CoverPolicy",
     "FTRLBase",
-    "Game",
     "HedgeBase",
     "LineReward",
     "Link",
@@ -77,6 +76,7 @@ __all__ = [
     "SageFTRL",
     "SageHedge",
     "SetFunction",
+    "SetGame",
     "SetHedge",
     "SetReward",
     "SingletonFTRL",

@@ -9,12 +9,12 @@ from fgraph.ksets._inputs import check_sizes
 
 
 @dataclass(frozen=True)
-class Game:
+class SetGame:
     """What a policy knows in advance. Rewards are one request a round, or any vector in [0, 1]^N if dense.
 
     A `weighted` game is one order or flow of a feedback graph: its rounds' squared weights sum to `rounds`.
 
-    >>> game = Game(items=4, k=2, rounds=100)
+    >>> game = SetGame(items=4, k=2, rounds=100)
     >>> round(math.exp(game.log_sets))
     6
     """

@@ -1,6 +1,6 @@
 """Running a SAGE policy through the graph learners, with one draw a round from the mixed marginals."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,45 +8,33 @@ import numpy as np
 from fgraph._checks import one_of
 from fgraph.graphs.base import Graph
 from fgraph.ksets._inputs import check_cells
-from fgraph.ksets.game import Game
+from fgraph.ksets.game import SetGame
 from fgraph.ksets.policies.base import Policy
 from fgraph.learners.flow import FlowHedge
+from fgraph.learners.learner import BuiltOnBase
 from fgraph.learners.order import OrderHedge
-from fgraph.learners.stream import blocks
+from fgraph.learners.stepping import LEARN, Walk
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.subsets.marginals import total_of
 from fgraph.solvers.subsets.sampling import TICKS, is_selected, select
 
 MIXINGS = {"flow": FlowHedge, "order": OrderHedge}
+BLOCK_CELLS = 2**16
 
 
 def play_on_graph(
-    policy: Policy, game: Game, feedback: Any, graph: Graph, mixing: str | None, rng: np.random.Generator
+    policy: Policy, game: SetGame, feedback: Any, graph: Graph, mixing: str | None, rng: np.random.Generator
 ) -> tuple[Floats, float | None]:
     """Two rows, the expected and the drawn hits, and the guarantee. `feedback` is a trace or a table of rewards."""
-
-    def losses_of(rounds: Ints) -> Floats:
-        if game.dense:
-            return -feedback[rounds]
-        losses = np.zeros((len(rounds), game.items))
-        losses[np.arange(len(rounds)), feedback[rounds]] = -1.0
-        return losses
-
     if mixing is None:
         mixing = "flow" if graph.is_transitive else "order"
     learner = MIXINGS[one_of(mixing, "mixing", list(MIXINGS))](base=policy.base_learner(game))
     if not graph.is_acyclic:
         check_cells(len(graph), game.items, "on a graph with cycles, the table of plays")
     learner, hits = learner.prepare(graph), np.empty((2, len(graph)))
-    played: Iterable[tuple[Ints, Floats, Floats]]
-    if graph.is_acyclic:
-        played = blocks(graph, learner, game.items, losses_of)
-    else:  # no round of a cycle can go first, so the learner needs all the losses at once
-        losses = losses_of(np.arange(len(graph)))
-        played = [(np.arange(len(graph)), losses, learner.replay(graph, losses).plays)]
     with Progress("replay", len(graph)) as progress:
-        for rounds, losses, plays in played:
+        for rounds, losses, plays in _blocks(graph, learner, game, feedback):
             offsets = rng.integers(TICKS, size=len(rounds))
             if game.dense:
                 hits[:, rounds] = _dense_hits(plays, losses, game.k, offsets)
@@ -54,6 +42,29 @@ def play_on_graph(
                 hits[:, rounds] = _request_hits(plays, feedback[rounds], offsets)
             progress.tick(len(rounds))
     return hits, learner.guarantee(graph, game.items)
+
+
+def _blocks(graph: Graph, learner: BuiltOnBase, game: SetGame, feedback: Any) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """The rounds in playing order with their losses and plays, a block at a time, so that no whole table is held."""
+
+    def losses_of(rounds: Ints) -> Floats:
+        if game.dense:
+            return np.ascontiguousarray(-feedback[rounds])
+        losses = np.zeros((len(rounds), game.items))
+        losses[np.arange(len(rounds)), feedback[rounds]] = -1.0
+        return losses
+
+    if graph.playing_order is None:  # no round of a cycle can go first, so the learner needs all the losses at once
+        losses = losses_of(rounds := np.arange(len(graph)))
+        yield rounds, losses, learner.replay(graph, losses).plays
+        return
+    walk, size = learner.stepper(graph, game.items), max(BLOCK_CELLS // game.items, 1)
+    assert isinstance(walk, Walk)
+    for first in range(0, len(graph), size):
+        rounds = graph.playing_order[first : first + size].astype(np.int32)
+        losses, plays = losses_of(rounds), np.empty((len(rounds), game.items))
+        walk.take(rounds, losses, plays, LEARN)
+        yield rounds, losses, plays
 
 
 @kernel

@@ -9,8 +9,7 @@ from fgraph.learners.heat import HeatLearner
 from fgraph.learners.learner import ContractError, Learner, Played
 from fgraph.learners.live import LiveHedge, LivePlay
 from fgraph.learners.order import OrderHedge, RestartingHedge
-from fgraph.learners.rules.base import BaseLearner, Rule, Steps
-from fgraph.learners.rules.course import Schedule
+from fgraph.learners.rules.base import BaseLearner, Rule, RuleSchedule, Steps
 from fgraph.learners.rules.heat import Heat
 from fgraph.learners.rules.hedge import AdaHedge, Hedge
 from fgraph.learners.run import play
@@ -39,7 +38,7 @@ __all__ = [
     "PooledHedge",
     "RestartingHedge",
     "Rule",
-    "Schedule",
+    "RuleSchedule",
     "SpectralLearner",
     "Stepper",
     "Steps",

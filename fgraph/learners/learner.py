@@ -8,8 +8,7 @@ import numpy as np
 
 from fgraph.graphs.base import Graph
 from fgraph.inputs import label_of
-from fgraph.learners.rules.base import BaseLearner, schedule_of
-from fgraph.learners.rules.course import Course, Schedule
+from fgraph.learners.rules.base import BaseLearner, Course, RuleSchedule, schedule_of
 from fgraph.learners.rules.heat import Heat
 from fgraph.learners.stepping import Stepper, Walk
 from fgraph.programs.result import ones_or
@@ -116,7 +115,7 @@ class BuiltOnBase(Learner):
     def rule(self, actions: int) -> BaseLearner:
         return self.base
 
-    def laid_out(self, graph: Graph, actions: int) -> tuple[Plan, BaseLearner, Schedule]:
+    def laid_out(self, graph: Graph, actions: int) -> tuple[Plan, BaseLearner, RuleSchedule]:
         """A prepared learner keeps its latest, since checking a cover costs as much as playing on it. A user's
         rule may have changed since, so its guarantee is asked for again."""
         rule, (laid_on, plan, heat) = self.rule(actions), vars(self).get("_laid_out", (None, None, None))

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import binom, norm
 
 from fgraph import ksets
-from fgraph.ksets import Game, bounds
+from fgraph.ksets import SetGame, bounds
 from fgraph.ksets.policies.base import Player
 
 PROVED = [name for name in ksets.POLICIES if name.startswith(("sage", "component"))]
@@ -54,7 +54,9 @@ def stated_bound(name, game, best):
 
 @pytest.mark.parametrize("name", PROVED)
 @pytest.mark.parametrize(
-    "game", [Game(2, 1, 8), Game(3, 2, 5), Game(4, 2, 4), Game(3, 2, 3, True), Game(4, 2, 2, True)], ids=str
+    "game",
+    [SetGame(2, 1, 8), SetGame(3, 2, 5), SetGame(4, 2, 4), SetGame(3, 2, 3, True), SetGame(4, 2, 2, True)],
+    ids=str,
 )
 def test_guarantees_hold_on_all_short_sequences(name, game):
     rewards = corners(game.items) if game.dense else np.eye(game.items)
@@ -65,7 +67,7 @@ def test_guarantees_hold_on_all_short_sequences(name, game):
 
 
 @pytest.mark.parametrize("budget", [0, 1, 3])
-@pytest.mark.parametrize("game", [Game(3, 2, 5), Game(3, 2, 2, True)], ids=str)
+@pytest.mark.parametrize("game", [SetGame(3, 2, 5), SetGame(3, 2, 2, True)], ids=str)
 @pytest.mark.parametrize("tuning", ["small-loss", "gain"])
 def test_a_budget_gives_a_guarantee_exactly_when_it_is_kept(game, budget, tuning):
     rewards = corners(3) if game.dense else np.eye(3)
@@ -86,14 +88,14 @@ def test_the_ftrl_bound_holds_for_gradients_of_any_sign(rate):
     pasts = np.cumsum(gradients, axis=0) - gradients
     earned = sum(g @ ksets.capped_marginals(rate * past, 2) for g, past in zip(gradients, pasts, strict=True))
     energy = np.sort(gradients**2)[:, -2:].sum()
-    assert np.sort(gradients.sum(axis=0))[-2:].sum() - earned <= bounds.ftrl_bound(Game(6, 2), energy, rate)
+    assert np.sort(gradients.sum(axis=0))[-2:].sum() - earned <= bounds.ftrl_bound(SetGame(6, 2), energy, rate)
 
 
 def test_the_link_guarantee_holds_on_all_short_sequences():
     policy = ksets.SageFTRL(link=ksets.LOG_LINK)
     for requests in itertools.product(range(3), repeat=3):
         run = ksets.replay(requests, 2, items=3, policy=policy)
-        assert 0 < run.regret <= run.guarantee == pytest.approx(bounds.ftrl_bound(Game(3, 2, 3)))
+        assert 0 < run.regret <= run.guarantee == pytest.approx(bounds.ftrl_bound(SetGame(3, 2, 3)))
 
 
 def test_a_steep_link_on_dense_rewards_approaches_the_best_marginals():
@@ -101,13 +103,13 @@ def test_a_steep_link_on_dense_rewards_approaches_the_best_marginals():
     rewards = np.random.default_rng(0).random((1500, 6)) < [0.5, 0.4, 0.3, 0.1, 0.05, 0.05]
     run = ksets.replay_rewards(rewards, 2, policy=ksets.SageFTRL(link=link))
     still = ksets.replay_rewards(rewards, 2, policy=ksets.SageFTRL(0.0, link))
-    assert run.regret <= run.guarantee == pytest.approx(3 * bounds.ftrl_bound(Game(6, 2, 1500, True)))
+    assert run.regret <= run.guarantee == pytest.approx(3 * bounds.ftrl_bound(SetGame(6, 2, 1500, True)))
     assert run.regret < still.regret and still.guarantee is None
 
 
 @pytest.mark.parametrize("dense", [False, True])
 def test_ftpl_has_its_gaussian_law_and_meets_its_bound(dense):
-    game = Game(2, 1, 8, dense)
+    game = SetGame(2, 1, 8, dense)
     deviation = math.sqrt(2) * bounds.ftpl_scale(game)
     firsts = np.array(list(itertools.product([0, 1], repeat=8)))
     signs = 2 * firsts - 1

@@ -108,7 +108,7 @@ def test_a_refused_policy_is_unharmed():
         with contextlib.suppress(ValueError):
             call()
     run = ksets.replay_rewards(np.eye(4), 2, policy=policy)
-    assert run.guarantee == pytest.approx(ksets.bounds.anytime_ftrl_bound(ksets.Game(4, 2, 4, dense=True)))
+    assert run.guarantee == pytest.approx(ksets.bounds.anytime_ftrl_bound(ksets.SetGame(4, 2, 4, dense=True)))
 
 
 def test_a_policy_of_ones_own_runs_under_every_reward_model():

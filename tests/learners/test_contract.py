@@ -1,6 +1,10 @@
-"""What every learner and rule promises. They are found by walking the subclasses, so a new one is checked unasked."""
+"""What every learner, rule and k-set policy promises. They are found, so a new one is checked unasked."""
 
+import copy
 import inspect
+import itertools
+import pickle
+import pkgutil
 from importlib import import_module
 
 import numpy as np
@@ -10,8 +14,10 @@ from hypothesis import strategies as st
 from reference import KINDS, TRANSITIVE, graphs, sees
 
 import fgraph as fg
+from fgraph import ksets
 
-ksets = import_module("fgraph.ksets")
+ITEMS, K, ROUNDS = 5, 2, 24
+SHORT = 8  # the rounds of a profile, which has an entry for every sequence
 
 # The classes that need arguments, and settings that take other paths than the defaults.
 VARIANTS = [
@@ -23,6 +29,9 @@ VARIANTS = [
     fg.GuardedHedge(threshold=0.2, front=fg.VisibleHedge(np.inf)),
     fg.GuardedHedge(threshold=0.2, front=fg.OrderHedge()),
     fg.FunctionLearner(lambda t, visible: np.eye(visible.shape[1])[visible.sum(axis=0).argmin()]),
+    *(base(k) for base in (ksets.HedgeBase, ksets.AdaHedgeBase, ksets.FTRLBase) for k in (1, 2)),
+    *ksets.POLICIES.values(),
+    ksets.CoverPolicy(1 - K / ITEMS + 0.01 * np.random.default_rng(0).random((ITEMS,) * SHORT)),
 ]
 
 
@@ -31,20 +40,23 @@ def descendants(cls):
 
 
 def found():
-    """The k-set policies are tuned to a game and not to a graph; test_contract_ksets.py finds those."""
+    """One of each shipped class that needs no arguments. The others must be among the variants."""
+    for package in (fg.learners, ksets, fg.regret):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
     for cls in sorted(descendants(fg.Learner) | descendants(fg.BaseLearner), key=lambda cls: cls.__name__):
         is_shipped = cls.__module__.startswith("fgraph.") and not cls.__name__.startswith("_")
-        if not is_shipped or inspect.isabstract(cls) or issubclass(cls, ksets.Policy):
+        if not is_shipped or inspect.isabstract(cls) or cls is ksets.Policy:
             continue
-        if hasattr(cls, "examples"):
-            yield from cls.examples()
-        elif all(each.default is not each.empty for each in inspect.signature(cls).parameters.values()):
+        if all(each.default is not each.empty for each in inspect.signature(cls).parameters.values()):
             yield cls()
         else:
             assert any(type(each) is cls for each in VARIANTS), f"list an example of {cls.__name__} in VARIANTS"
 
 
-EVERY = list({repr(each): each for each in [*found(), *VARIANTS]}.values())
+SHIPPED = list({repr(each): each for each in [*found(), *VARIANTS]}.values())
+EVERY = [each for each in SHIPPED if not isinstance(each, ksets.Policy)]  # a policy is tuned to a game, not a graph
+POLICIES = [each for each in SHIPPED if isinstance(each, ksets.Policy)]
 RULES = [each for each in EVERY if isinstance(each, fg.BaseLearner)]
 LEARNERS = [each for each in EVERY if isinstance(each, fg.Learner)] + [fg.FlowHedge(rule) for rule in RULES]
 
@@ -129,3 +141,98 @@ def test_the_guarantee_holds_on_every_binary_sequence(learner, kinds, data):
     graph = data.draw(graphs(kinds, 8))
     worst = fg.worst_regret(graph, learner)
     assert worst.regret <= fg.play(graph, worst.losses, learner).guarantee + 1e-12
+
+
+MODELS = {
+    "requests": (ksets.Live, lambda rounds, policy: ksets.replay(rounds, K, None, policy, 0, items=ITEMS)),
+    "rewards": (ksets.Live, lambda rounds, policy: ksets.replay_rewards(rounds, K, None, policy, 0)),
+    "contacts": (ksets.LivePairs, lambda rounds, policy: ksets.replay_pairs(rounds, K, policy, 0, items=ITEMS)),
+    "pair rewards": (ksets.LivePairs, lambda rounds, policy: ksets.replay_pair_rewards(rounds, K, policy, 0)),
+    "functions": (ksets.LiveSets, lambda rounds, policy: ksets.replay_functions(rounds, K, policy, 0)),
+}
+
+
+CASES = [
+    (policy, model)
+    for policy, model in itertools.product(POLICIES, MODELS)
+    if (model == "functions" or not policy.needs_functions) and not ("rewards" in model and policy.needs_requests)
+    if model in ("requests", "functions") or not isinstance(policy, ksets.CoverPolicy)
+]
+every_case = pytest.mark.parametrize(("policy", "model"), CASES, ids=str)
+
+
+def horizon(policy):
+    return SHORT if isinstance(policy, ksets.CoverPolicy) else ROUNDS
+
+
+def feedback(policy, model, seed):
+    rng, rounds = np.random.default_rng(seed), horizon(policy)
+    if model in ("requests", "contacts"):
+        contacts = [rng.choice(ITEMS, 2, replace=False, p=[0.1, 0.1, 0.4, 0.1, 0.3]) for _ in range(rounds)]
+        return [int(a) if model == "requests" else (int(a), int(b)) for a, b in contacts]
+    table = rng.random((rounds, ITEMS)) ** np.arange(1, ITEMS + 1)
+    return list(map(ksets.MaxReward, table) if model == "functions" else table)
+
+
+def start(policy, model):
+    return MODELS[model][0](ITEMS, K, policy, rounds=horizon(policy), dense="rewards" in model, seed=0)
+
+
+def observe(live, model, told, id=None):
+    if "rewards" in model:
+        return live.observe_rewards(told, id=id)
+    return live.observe(*told, id=id) if model == "contacts" else live.observe(told, id=id)
+
+
+def test_every_exported_policy_is_found():
+    exported = [getattr(ksets, name) for name in ksets.__all__]
+    policies = {cls for cls in exported if inspect.isclass(cls) and issubclass(cls, ksets.Policy)}
+    assert policies == {*map(type, POLICIES), ksets.Policy}
+
+
+@every_case
+def test_later_rounds_change_nothing_earlier(policy, model):
+    rounds, half = feedback(policy, model, 0), horizon(policy) // 2
+    first, second = (
+        MODELS[model][1](each, policy) for each in (rounds, rounds[:half] + feedback(policy, model, 1)[half:])
+    )
+    assert (first.expected_hits[:half] == second.expected_hits[:half]).all()
+    assert (first.drawn_hits[:half] == second.drawn_hits[:half]).all()
+    assert first.summary() != second.summary()
+
+
+@every_case
+def test_a_replay_equals_live_play_and_keeps_its_guarantee(policy, model):
+    rounds, live = feedback(policy, model, 0), start(policy, model)
+    run, earned = MODELS[model][1](rounds, policy), [observe(live, model, told) for told in rounds]
+    if model != "requests":  # a served trace lays the items out by count, so it draws other sets
+        assert earned == pytest.approx(run.drawn_hits if run.union_hits is None else run.union_hits)
+    if model != "functions":
+        assert (live.regret, live.guarantee) == pytest.approx((run.regret, run.guarantee), abs=1e-9)
+    assert run.guarantee is None or run.regret <= run.guarantee
+
+
+@every_case
+def test_a_saved_or_copied_policy_resumes_with_its_pending_rounds(tmp_path, policy, model):
+    rounds, live = feedback(policy, model, 0), start(policy, model)
+
+    def play(live, first, last):
+        return [(live.predict(t), t >= 3 and observe(live, model, rounds[t - 3], t - 3)) for t in range(first, last)]
+
+    play(live, 0, 6)
+    fg.save(live, tmp_path / "live")
+    copies = fg.load(tmp_path / "live"), copy.copy(live), pickle.loads(pickle.dumps(live))
+    played = play(live, 6, len(rounds))
+    for resumed in copies:
+        assert type(resumed) is type(live) and resumed.pending == [3, 4, 5]
+        assert play(resumed, 6, len(rounds)) == played and resumed.summary() == live.summary()
+    assert live.guarantee is None or live.regret <= live.guarantee
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_saved_run_is_whole(tmp_path, model):
+    run = MODELS[model][1](feedback(None, model, 0), "uniform")
+    fg.save(run, tmp_path / "run")
+    loaded = fg.load(tmp_path / "run")
+    assert loaded.summary() == run.summary() and loaded.best == run.best and loaded.to_frame().equals(run.to_frame())
+    assert model != "functions" or loaded.regret_frame(3).equals(run.regret_frame(3))

@@ -148,7 +148,7 @@ def test_a_base_keeps_its_own_names_and_its_guarantee_follows_its_settings(routi
 def test_a_rule_must_give_a_place_for_each_step():
     class Short(fg.Hedge):
         def schedule(self, course, actions):
-            return fg.Schedule(1.0, [1, 2])
+            return fg.RuleSchedule(1.0, [1, 2])
 
     with pytest.raises(ValueError, match="places of the shape"):
         fg.play(fg.delayed(9, 1), np.zeros((9, 2)), fg.FlowHedge(Short()))

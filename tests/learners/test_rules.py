@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import fgraph as fg
-from fgraph.learners.stream import blocks
 from fgraph.solvers.kernel import kernel
 
 GRAPH = fg.delayed(80, np.random.default_rng(0).integers(0, 6, 80))
@@ -104,7 +103,7 @@ def test_a_rule_is_told_its_weight_and_its_place(engine):
 
         def schedule(self, course, actions):
             steps, network = len(course.weights), course.network
-            return fg.Schedule(math.inf, network.after(np.ones(steps))[network.head[:steps]])
+            return fg.RuleSchedule(math.inf, network.after(np.ones(steps))[network.head[:steps]])
 
     fg.play(fg.delayed(4, 0), np.zeros((4, 2)), engine(Counting()))
     np.testing.assert_allclose(told, [(0.5, 3), (0.5, 2), (0.5, 1), (0.5, 0)])
@@ -112,8 +111,7 @@ def test_a_rule_is_told_its_weight_and_its_place(engine):
 
 @ENGINES
 def test_streamed_blocks_equal_replay(engine, monkeypatch):
-    monkeypatch.setattr("fgraph.learners.stream.BLOCK_CELLS", 21)
-    learner, plays = engine(fg.AdaHedge()).prepare(GRAPH), np.zeros(LOSSES.shape)
-    for rounds, _, some in blocks(GRAPH, learner, 3, LOSSES.__getitem__):
-        plays[rounds] = some
-    np.testing.assert_allclose(plays, fg.play(GRAPH, LOSSES, learner).plays, atol=1e-12)
+    monkeypatch.setattr("fgraph.ksets.on_graphs.BLOCK_CELLS", 21)
+    plays = fg.play(GRAPH, LOSSES, engine(fg.ksets.HedgeBase(2))).plays
+    run = fg.ksets.replay_rewards(1 - LOSSES, 2, GRAPH, mixing="flow" if engine is fg.FlowHedge else "order")
+    np.testing.assert_allclose(run.expected_hits, (plays * (1 - LOSSES)).sum(axis=1), atol=1e-12)

@@ -10,11 +10,10 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from fgraph.ksets.game import Game
+from fgraph.ksets.game import SetGame
 from fgraph.ksets.rewards.functions import SetReward
 from fgraph.ksets.sampling import draw_set
-from fgraph.learners.rules.base import BaseLearner, Rule, Steps
-from fgraph.learners.rules.course import Course, Schedule
+from fgraph.learners.rules.base import BaseLearner, Course, Rule, RuleSchedule, Steps
 from fgraph.solvers.kernel import Floats, Ints
 
 NO_NOTES = np.zeros(0, np.int64)
@@ -28,22 +27,18 @@ class Policy(Rule):
     a round's place is the number of rounds before it. A subclass gives `kernels`, or else overrides `fill` and `take`.
     """
 
-    game: Game = field(default=Game(1, 1), init=False, repr=False)
+    game: SetGame = field(default=SetGame(1, 1), init=False, repr=False)
 
     scalars = 1
     has_marginals: ClassVar[bool] = True  # whether the play is each item's chance to be in the set
     needs_requests: ClassVar[bool] = False
     needs_functions: ClassVar[bool] = False
 
-    @classmethod
-    def examples(cls) -> list[Self]:
-        return [cls()]
-
     @property
     def picks(self) -> int:
         return self.game.k
 
-    def tuned(self, game: Game) -> Self:
+    def tuned(self, game: SetGame) -> Self:
         if game.dense and self.needs_requests:
             raise ValueError(f"{type(self).__name__} needs one request a round, not dense rewards")
         if game.rounds is None and self.needs_functions:
@@ -55,14 +50,14 @@ class Policy(Rule):
                 del vars(tuned)[name]
         return tuned
 
-    def base_learner(self, game: Game) -> BaseLearner:
+    def base_learner(self, game: SetGame) -> BaseLearner:
         """The form of this policy that runs on each order or flow node of a feedback graph."""
         raise ValueError(f"{self!r} has no form for a feedback graph: use 'sage-hedge', 'sage-adahedge' or 'sage-ftrl'")
 
     def guarantee(self, actions: int) -> float:
         return math.inf
 
-    def schedule(self, course: Course, actions: int) -> Schedule:
+    def schedule(self, course: Course, actions: int) -> RuleSchedule:
         if not self.game.weighted:
             raise ValueError(f"{self!r} is not tuned to a feedback graph: use HedgeBase, AdaHedgeBase or FTRLBase")
         return super().schedule(course, actions)

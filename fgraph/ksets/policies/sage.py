@@ -8,13 +8,13 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
 from fgraph._checks import one_of, real_number, whole_number
 from fgraph.ksets import bounds
-from fgraph.ksets.game import Game
+from fgraph.ksets.game import SetGame
 from fgraph.ksets.policies.base import Policy, ServingPolicy
 from fgraph.ksets.policies.serving import serve_adahedge, serve_ftrl, serve_hedge
 from fgraph.ksets.rewards.functions import SetReward
@@ -60,7 +60,7 @@ class _Sage(ServingPolicy):
 
     mergeable = True
 
-    def base_learner(self, game: Game) -> BaseLearner:
+    def base_learner(self, game: SetGame) -> BaseLearner:
         has_form = self == type(self)()
         return self.tuned(replace(game, rounds=1, weighted=True)) if has_form else super().base_learner(game)
 
@@ -233,16 +233,12 @@ class _AnyItems(Rule):
     def __post_init__(self) -> None:
         object.__setattr__(self, "k", whole_number(self.k, "k", 1))
 
-    @classmethod
-    def examples(cls) -> list[Self]:
-        return [cls(1), cls(2)]
-
     @property
     def picks(self) -> int:
         return self.k
 
     def _tuned(self, actions: int) -> BaseLearner:
-        return self.policy.base_learner(Game(actions, self.k, dense=not self.one_hot))
+        return self.policy.base_learner(SetGame(actions, self.k, dense=not self.one_hot))
 
     def kernels(self, actions: int) -> Steps:
         steps = steps_of(self._tuned(actions), actions)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fgraph._checks import whole_number
 from fgraph.ksets._inputs import Catalog
-from fgraph.ksets.game import Game
+from fgraph.ksets.game import SetGame
 from fgraph.ksets.marginals import top_items, top_sum
 from fgraph.ksets.offline.optima import Optimum
 from fgraph.ksets.policies.base import Draw, Player, Policy, one_hot
@@ -49,7 +49,7 @@ class Sums:
         self.link: Link | None = getattr(self.policy, "link", None)  # a round then pays link(r . p)
         if self.link is not None and type(self) is not Sums:
             raise ValueError("a link function applies only to sums of rewards")
-        self.game = Game(self._arms(k), k, rounds, dense or self.policy.needs_functions)
+        self.game = SetGame(self._arms(k), k, rounds, dense or self.policy.needs_functions)
         self.player = Player(self.policy.tuned(self.game))
         self.totals = np.zeros(self.game.items)
         self.lateness = 0.0  # what the plays made while feedback was awaited have cost

@@ -10,17 +10,17 @@ import numpy as np
 
 from fgraph._checks import Seed, whole_number
 from fgraph.ksets._inputs import MAX_ROUNDS, check_cells
-from fgraph.ksets.game import Game
+from fgraph.ksets.game import SetGame
 from fgraph.ksets.policies.base import Policy, one_hot
 from fgraph.ksets.theory.profiles import marginal_player
 from fgraph.solvers.kernel import Floats, Ints
 
 
-def _game(items: int, k: int, rounds: int) -> Game:
-    return Game(items, k, whole_number(rounds, "rounds", 1, MAX_ROUNDS))
+def _game(items: int, k: int, rounds: int) -> SetGame:
+    return SetGame(items, k, whole_number(rounds, "rounds", 1, MAX_ROUNDS))
 
 
-def _halved_game(items: int, k: int, rounds: int) -> Game:
+def _halved_game(items: int, k: int, rounds: int) -> SetGame:
     game = _game(items, k, rounds)
     if game.items < 2 * game.k:
         raise ValueError(f"Theorem 13 needs at least 2 k = {2 * game.k} items, not {game.items}")

@@ -8,7 +8,6 @@ With a = k / N, Theorem 2 says that a stable profile is achievable exactly if it
 import itertools
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +15,7 @@ from numpy.typing import ArrayLike
 from fgraph import inputs
 from fgraph._checks import real_number, whole_number
 from fgraph.ksets._inputs import check_sizes
-from fgraph.ksets.game import Game
+from fgraph.ksets.game import SetGame
 from fgraph.ksets.policies.base import Player, Policy, one_hot
 from fgraph.ksets.policies.names import resolve
 from fgraph.solvers.kernel import Floats
@@ -80,7 +79,7 @@ def is_achievable(profile: ArrayLike, k: int) -> bool:
     return achievability_margin(profile, k) >= -SLACK
 
 
-def marginal_player(policy: Policy | str, game: Game) -> Player:
+def marginal_player(policy: Policy | str, game: SetGame) -> Player:
     name, rule = resolve(policy)
     if not rule.has_marginals:
         raise ValueError(f"{name} has no closed-form marginals")
@@ -98,7 +97,7 @@ def mistake_profile(policy: Policy | str, items: int, k: int, rounds: int) -> Fl
             branch.learn(one_hot(item, len(below)))
             explore(branch, below[item])
 
-    explore(marginal_player(policy, Game(items, k, rounds)), misses)
+    explore(marginal_player(policy, SetGame(items, k, rounds)), misses)
     return misses / rounds
 
 
@@ -116,10 +115,6 @@ class CoverPolicy(Policy):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "profile", _checked(self.profile, 1).copy())
-
-    @classmethod
-    def examples(cls) -> list[Self]:
-        return []  # a profile fits one size of game
 
     @cached_property
     def _means(self) -> list[Floats]:
@@ -155,7 +150,7 @@ def _check_unfinished(played: float, rounds: int) -> None:
         raise ValueError(f"this policy is defined for {rounds} rounds, and all have been played")
 
 
-def _uniform_concentration(game: Game) -> float:
+def _uniform_concentration(game: SetGame) -> float:
     """gamma: the mean of |R / T|^2 under uniform requests, where R counts them."""
     return 1 / game.items + (1 - 1 / game.items) / game.horizon
 
@@ -198,7 +193,7 @@ def epsilon_range(items: int, k: int, rounds: int) -> tuple[float, float] | None
     >>> [round(end, 4) for end in epsilon_range(items=3, k=1, rounds=3)], epsilon_range(3, 1, 2)
     ([0.098, 0.113], None)
     """
-    game = Game(items, k, rounds)
+    game = SetGame(items, k, rounds)
     share, gamma = game.k / game.items, _uniform_concentration(game)
     low = share**2 / (1 / gamma - 1 + share)
     high = share * (1 + share) / (2 / gamma + share) if share <= 0.5 else (1 - share**2) / (2 / gamma + 1 - share)
@@ -239,7 +234,7 @@ class QuadraticProfile:
 
     @property
     def _slope(self) -> float:
-        return 2 * self.epsilon / _uniform_concentration(Game(self.items, self.k, self.rounds)) / self._scale
+        return 2 * self.epsilon / _uniform_concentration(SetGame(self.items, self.k, self.rounds)) / self._scale
 
     def __call__(self, sequence: ArrayLike) -> float:
         requests = np.asarray(sequence)

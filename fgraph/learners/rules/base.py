@@ -8,8 +8,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fgraph.learners.rules.course import Course, Schedule
 from fgraph.solvers.kernel import Floats, Kernel, inline_kernel, lean_kernel
+from fgraph.solvers.networks.network import Network
+
+
+class Course:
+    """A flow of size `value` on `network`, whose first arcs are a rule's steps. The orders of a basis are disjoint
+    paths, with a step for each entry. `masses * weights` sums to a round's range over the steps of that round."""
+
+    value: float
+    network: Network
+    weights: Floats  # what each step's loss is multiplied by
+    masses: Floats  # the flow on each arc
+
+
+class RuleSchedule(NamedTuple):
+    """A rule's bound on a course, and the `place` that each step will be given. Without places, a play may depend
+    on the state alone."""
+
+    guarantee: float
+    places: Floats = np.zeros(0)
 
 
 class Steps(NamedTuple):
@@ -85,9 +103,9 @@ class Rule(BaseLearner):
         play, (predict, update, settings) = np.empty(len(loss)), self.kernels(len(loss))
         update(settings, state, 1.0, loss, play, predict(settings, state, 1.0, 0.0, play))
 
-    def schedule(self, course: Course, actions: int) -> Schedule:
+    def schedule(self, course: Course, actions: int) -> RuleSchedule:
         """The guarantee on a whole flow or basis. A rule whose play depends on the round gives the places too."""
-        return Schedule(course.value * self.guarantee(actions))
+        return RuleSchedule(course.value * self.guarantee(actions))
 
 
 def steps_of(base: BaseLearner, actions: int) -> Steps:
@@ -97,14 +115,14 @@ def steps_of(base: BaseLearner, actions: int) -> Steps:
     return Steps(_predict, _update, base)
 
 
-def schedule_of(base: BaseLearner, course: Course, actions: int) -> Schedule:
+def schedule_of(base: BaseLearner, course: Course, actions: int) -> RuleSchedule:
     if not isinstance(base, Rule):
-        return Schedule(course.value * base.guarantee(actions))
+        return RuleSchedule(course.value * base.guarantee(actions))
     guarantee, places = base.schedule(course, actions)
     places = np.ascontiguousarray(places, float)
     if places.size and places.shape != course.weights.shape:  # kernels do not check their indices
         raise ValueError(f"{base!r} gave places of the shape {places.shape}, for {len(course.weights):,} steps")
-    return Schedule(guarantee, places)
+    return RuleSchedule(guarantee, places)
 
 
 @cache

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fgraph.learners.rules.base import Rule, Steps
-from fgraph.learners.rules.course import Course, Schedule
+from fgraph.learners.rules.base import Course, Rule, RuleSchedule, Steps
 from fgraph.solvers.kernel import Floats, Ints, inline_kernel, lean_kernel
 
 MEAN_SIZE = math.sqrt(2 / math.pi)  # E|Z|
@@ -35,13 +34,13 @@ class Heat(Rule):
         _check_actions(actions)
         return 1 / math.sqrt(math.pi)
 
-    def schedule(self, course: Course, actions: int) -> Schedule:
+    def schedule(self, course: Course, actions: int) -> RuleSchedule:
         steady, network = course.value * self.guarantee(actions), course.network
         arcs, scales = (network.leaving.members, network.leaving.offsets, network.head), np.zeros(network.nodes)
         fitted = _fit_scales(*arcs, course.weights, course.masses, scales, np.empty(network.leaving.sizes.max()))
         if fitted <= steady:
-            return Schedule(fitted, scales[network.head[: network.rounds]])
-        return Schedule(steady, np.full(network.rounds, STEADY_SCALE))
+            return RuleSchedule(fitted, scales[network.head[: network.rounds]])
+        return RuleSchedule(steady, np.full(network.rounds, STEADY_SCALE))
 
 
 def _check_actions(actions: int) -> None:
