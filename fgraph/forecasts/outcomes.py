@@ -23,6 +23,8 @@ def known_at(panel: Panel) -> Any:
     if lag and isinstance(lag, str) != (target.dtype.kind in "mM"):
         wanted = "a number, as the times are" if isinstance(lag, str) else "a duration such as '4 days'"
         raise OptionError(Option("lag"), f" must be {wanted}, not {lag!r}")
+    if not lag:
+        return np.maximum(panel.made, target)
     if not isinstance(lag, str):
         is_narrow = target.dtype.kind in "iu" and target.dtype.itemsize < 8
         return np.maximum(panel.made, (target.astype(np.int64) if is_narrow else target) + lag)

@@ -126,7 +126,8 @@ def test_rounding_does_not_make_a_convex_loss_look_otherwise():
 
 
 def test_masks_mean_missing():
-    forecasts, outcomes = np.ma.array(FORECASTS.to_numpy(), mask=GAPPY.isna()), np.ma.masked_greater(LOAD, 56_000)
+    forecasts = np.ma.array(FORECASTS.to_numpy(), mask=GAPPY.isna())
+    outcomes = np.ma.masked_greater(LOAD.to_numpy(), 56_000)
     expected = fg.combine(GAPPY, LOAD.mask(LOAD > 56_000), GRAPH).predictions
     np.testing.assert_array_equal(fg.combine(forecasts, outcomes, GRAPH).predictions, expected)
 
