@@ -139,7 +139,7 @@ def _earliest_fit(playing: Ints, first: Ints, last: Ints, onward: Ints, members:
         turn, expiry = start, len(playing) - 1
         while onward[turn] == turn <= expiry:
             t, onward[turn] = playing[turn], turn + 1
-            members[used], turn, expiry = t, np.int64(first[t]), min(expiry, np.int64(last[t]))
+            members[used], turn, expiry = t, first[t], min(expiry, last[t])
             sizes[count] += 1
             used += 1
             while onward[turn] != turn:

@@ -112,14 +112,14 @@ def _first_fit(order: Ints, seen: Ints, first: Ints, viewers: Ints, members: Int
     from the number of rounds that earlier orders took; it is -1 once s is taken."""
     count = used = 0
     for rank in range(len(order) - 1, -1, -1):
-        t, start = np.int64(order[rank]), used
+        t, start = order[rank], used
         while t >= 0 and viewers[t] >= 0:
             members[used], viewers[t], latest, t = t, -1, t, -1
             used += 1
             for s in seen[first[latest] : first[latest + 1]]:
                 if viewers[s] >= 0:
                     viewers[s] = max(viewers[s], start) + 1
-                    t = np.int64(s) if viewers[s] == used else t
+                    t = s if viewers[s] == used else t
         if used > start:
             sizes[count] = used - start
             count += 1
