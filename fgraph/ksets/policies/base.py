@@ -131,7 +131,9 @@ class Player:
         return self._prediction
 
     def draw(self, rng: np.random.Generator) -> Draw:
-        return Draw(*self.policy.draw(self.state, self.play, rng), self.play, self.played)
+        play = self._predicted()[0]
+        chosen, notes = self.policy.draw(self.state, play, rng)
+        return Draw(chosen, notes, play, self.played)
 
     def learn(self, reward: Floats) -> None:
         play, note = self._predicted()

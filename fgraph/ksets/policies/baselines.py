@@ -94,17 +94,18 @@ class _Cache(ServingPolicy):
         return np.append(np.arange(actions)[::-1], 0.0)
 
     def _highest(self, state: Floats) -> Floats:
-        return np.partition(state[:-1], -self.game.k)[-self.game.k :]
+        (keys := state[:-1].copy()).partition(-self.game.k)  # the method costs half of what the function does
+        return keys[-self.game.k :]
 
     def fill(self, state: Floats, weight: float, place: float, play: Floats) -> float:
-        play[:] = state[:-1] >= max(self._highest(state)[0], self.game.items)
+        np.greater_equal(state[:-1], max(self._highest(state).item(0), self.game.items), play)
         return place
 
     def take(self, state: Floats, weight: float, loss: Floats, play: Floats, place: float) -> None:
         raise_key(state[:-1], int(loss.argmin()), int(place), self.by_recency)
 
     def draw(self, state: Floats, play: Floats, rng: np.random.Generator) -> tuple[Ints, Ints]:
-        return (play > 0).nonzero()[0], NO_NOTES
+        return play.astype(bool).nonzero()[0], NO_NOTES
 
     def serve(self, state: Floats, played: int, requests: Ints, rng: np.random.Generator) -> Floats:
         hits = serve_cache(requests, played, self.by_recency, state[:-1], self._highest(state))

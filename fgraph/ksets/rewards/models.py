@@ -71,12 +71,18 @@ class Sums:
     def step(self, draw: Draw, feedback: Any) -> Score:
         """End the round of `draw`."""
         player, reward, link = self.player, self.rewards(feedback), self.link
-        drawn = float(reward[draw.chosen].sum())
-        expected = float(reward @ draw.play) if self.policy.has_marginals else drawn
+        if is_dense := isinstance(feedback, np.ndarray):
+            drawn, mean = float(reward[draw.chosen].sum()), float(reward @ draw.play)
+        else:
+            drawn, mean = float(int(feedback) in draw.chosen.tolist()), draw.play.item(feedback)
+        expected = mean if self.policy.has_marginals else drawn
         if draw.played < player.played:
             self.lateness += float(reward @ player.play) - expected if self.policy.has_marginals else math.inf
         player.learn(reward if link is None else link.slopes(np.array([expected])) * reward)
-        self.totals += reward
+        if is_dense:
+            self.totals += reward
+        else:
+            self.totals[feedback] += 1
         return Score(expected, drawn, drawn)
 
     @property
