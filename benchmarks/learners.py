@@ -165,6 +165,11 @@ def speed(data: Path | None) -> None:
             live = warm(partial(step_live, arrivals, losses))[0]
             cells = [cell for own in (replay, live) for cell in (duration(own / ROUNDS), ratio(peer, own))]
             row(name, actions, duration(peer / ROUNDS), *cells)
+            if "batch" in name:  # poold's time leaves out summing each batch, and it makes one play for each
+                summed = partial(fg.play, fg.delayed(len(given), 0), given, loss_range=(0, 50))
+                owns = warm(summed)[0], warm(partial(step_live, due, given / 50))[0]
+                cells = [cell for own in owns for cell in (duration(own / ROUNDS), ratio(peer, own))]
+                row("the same, with ours called once a batch too", actions, duration(peer / ROUNDS), *cells)
 
 
 SETTING = """
