@@ -107,9 +107,13 @@ def _pool(pool: Floats, weight: float, loss: Floats, played: Floats) -> None:
     play, totals = pool[:actions], pool[actions:]
     paid, least = accumulate(totals, weight, loss, played), least_of(totals, actions)
     lower(totals, actions, least)
-    potential = weigh(totals, adaptive_rate(complexity, gap), play)
-    pool[DELTA] = widened = widened_gap(gap, paid, least + potential - pool[POTENTIAL])
-    pool[POTENTIAL] = potential if widened == gap else weigh(totals, adaptive_rate(complexity, widened), play)
+    while True:  # once more at the new rate, if there is one; two calls of `weigh` would compile it twice
+        before, pool[POTENTIAL] = pool[POTENTIAL], weigh(totals, adaptive_rate(complexity, pool[DELTA]), play)
+        if pool[DELTA] != gap:
+            return
+        pool[DELTA] = widened_gap(gap, paid, least + pool[POTENTIAL] - before)
+        if pool[DELTA] == gap:
+            return
 
 
 @lean_kernel
