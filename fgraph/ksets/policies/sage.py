@@ -250,7 +250,9 @@ class _AnyItems(Rule):
 
 def _one_hot_only(update: Callable[..., Any]) -> Callable[..., None]:
     def checked(settings: Floats, state: Floats, weight: float, loss: Floats, play: Floats, note: float) -> None:
-        most, rewarded = loss.max(), 0
+        most, rewarded = -np.inf, 0
+        for each in loss:  # a lean kernel has no `loss.max()`
+            most = max(most, each)
         for each in loss:
             rewarded += each < most
         if rewarded > 1:
