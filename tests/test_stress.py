@@ -33,7 +33,7 @@ def test_prefix_sums_with_long_rows_equal_the_literal_lower_bound(seed):
         assert fg.lower_bound(graph, neighborhood=neighborhood).value == pytest.approx(exact, rel=1e-5)
 
 
-@pytest.mark.parametrize("seed", [240, 1380])
+@pytest.mark.parametrize("seed", [240, 1380, 4059])
 def test_a_breakdown_of_the_envelope_is_survived(seed):
     graph = hostile_graph(seed, 20_000)
     solve_and_verify(graph, hostile_weights(seed, len(graph)))

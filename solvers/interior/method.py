@@ -25,7 +25,7 @@ PATIENCE = 12  # certified iterations without a better gap, after which rounding
 OBJECTIVE_REACH = 0.9  # the share of a slack or multiplier that a row of B may lose in one step
 BOUNDARY = 0.995
 SHORT_STEP = 0.1
-LIGHT, LIGHTEST = 1e-4, 1e-14  # of the heaviest weight
+LIGHT, LIGHTEST = (1e-4, 1e-2, 1.0), 1e-14  # of the heaviest weight
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,23 @@ class Point(NamedTuple):
 def maximize(
     program: SqrtProgram, certify: Callable[[Point], Proof[Below, Above]], tol: float, clock: Progress
 ) -> Proof[Below, Above]:
-    """Iterate until `certify` proves a gap of `tol`, time runs out or progress stops; return the best proof."""
+    """Iterate until `certify` proves a gap of `tol`, time runs out or progress stops; return the best proof.
+
+    Weights that span many decades can cost a path its last digit, and then one that treats more rows as light is tried.
+    """
+    best = _follow(program, LIGHT[0], certify, tol, clock)
+    for light in LIGHT[1:]:
+        if best.gap > tol and not clock.expired and (program.weights < LIGHT[0] * program.weights.max()).any():
+            best = _follow(program, light, certify, tol, clock).tightened(best)
+    return best
+
+
+def _follow(
+    program: SqrtProgram, light: float, certify: Callable[[Point], Proof[Below, Above]], tol: float, clock: Progress
+) -> Proof[Below, Above]:
     best: Proof[Below, Above] | None = None
     stalled = 0
-    for point in _until_expired(_steadied(program, clock)):
+    for point in _until_expired(_steadied(program, light, clock)):
         clock.tick(note=f"gap about {point.gap:.0e}")
         clock.spend(50 * len(point.slacks) + 20 * len(program.rows.value))
         if point.gap <= 2 * tol or clock.expired:
@@ -78,10 +91,10 @@ def _until_expired(points: Iterator[Point]) -> Iterator[Point]:
         yield point
 
 
-def _steadied(program: SqrtProgram, clock: Progress) -> Iterator[Point]:
+def _steadied(program: SqrtProgram, threshold: float, clock: Progress) -> Iterator[Point]:
     """A row of B whose weight is near 0 is little but a constraint s >= 0. It gets a twin in G, which is centred."""
     c = program.weights / program.weights.max() if program.weights.any() else np.ones(len(program.weights))
-    light, count = np.flatnonzero(c < LIGHT), len(program.start)
+    light, count = np.flatnonzero(c < threshold), len(program.start)
     if not len(light):
         yield from iterates(replace(program, weights=c), clock)
         return
