@@ -105,6 +105,9 @@ def parquet_frame(data: bytes, coded: bool) -> pd.DataFrame:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_size(sum(group.total_byte_size for group in groups), file.metadata.num_rows)
         texts = [field.name for field in file.schema_arrow if coded and field.type in (pa.string(), pa.large_string())]
+        for column in (file.schema_arrow.pandas_metadata or {}).get("columns", []):
+            if "pyarrow" in column["numpy_type"] and column["field_name"] in texts:  # pandas 2 cannot take it coded
+                texts.remove(column["field_name"])
         return as_pandas(parquet.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read())
 
 
