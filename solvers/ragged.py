@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
+from fgraph.solvers.kernel import Bools, Floats, Ints, kernel, lean_kernel
 
 
 def index_array(values: Any, name: str, bound: int) -> Ints:
@@ -140,20 +140,33 @@ def sums_by(keys: Ints, values: Floats, groups: int) -> Floats:
 
 
 def first_twins(owner: Ints, neighbour: Ints, count: int) -> Ints:
-    """For each node, the first node with the same set of neighbours. Both kinds of index lie below `count`."""
-    keys = np.random.default_rng(0).integers(0, 2**63, count)
-    digest = np.zeros(count, np.int64)
-    np.add.at(digest, owner, keys[neighbour])
-    _, first, group = np.unique(digest, return_index=True, return_inverse=True)
-    twins = first[group]
-    # The digest only proposes. A node stays a twin if it has as many neighbours, all shared.
-    degree = np.bincount(owner, minlength=count)
-    moved = twins[owner] != owner
-    leading = (np.bincount(twins, minlength=count) > 1)[owner] & ~moved
-    pairs = twins[owner] * count + neighbour
-    differs = degree != degree[twins]
-    differs[owner[moved][~np.isin(pairs[moved], pairs[leading])]] = True
-    return np.where(differs, np.arange(count), twins)
+    """For each node, the first node with the same set of neighbours. Indices lie below `count`; no pair repeats."""
+    lists, twins = Lists.grouping(owner, count), np.empty(count, np.int64)
+    table, marks = np.full(2 << count.bit_length(), -1, np.int32), np.full(count, -1, np.int32)
+    _match_sets(neighbour.astype(np.int32)[lists.members], lists.offsets, table, marks, twins)
+    return twins
+
+
+@lean_kernel
+def _match_sets(members: Ints, offsets: Ints, table: Ints, marks: Ints, twins: Ints) -> None:
+    """A hash table of the first node with each set."""
+    for node in range(len(twins)):
+        place = np.int64(0)
+        for entry in range(offsets[node], offsets[node + 1]):
+            marks[members[entry]] = node
+            mixed = (np.int64(members[entry]) + 1) * 0x9E3779B1 & 0x7FFFFFFF
+            place += (mixed ^ mixed >> 15) * 0x85EBCA6B >> 24
+        twins[node] = -1
+        while twins[node] < 0:
+            place = (place + 1) & (len(table) - 1)
+            if table[place] < 0:
+                table[place] = node
+            rival = table[place]
+            entry, end = offsets[rival], offsets[rival + 1]
+            if end - entry == offsets[node + 1] - offsets[node]:
+                while entry < end and marks[members[entry]] == node:
+                    entry += 1
+                twins[node] = rival if entry == end else -1
 
 
 @kernel

@@ -27,7 +27,7 @@ def from_networkx(digraph: "nx.DiGraph") -> Graph:
     >>> from_networkx(nx.DiGraph([(0, 1), (1, 2), (0, 2)])).is_transitive
     True
     """
-    return recognise(*_labelled_lists(_predecessors(digraph)))
+    return recognise(*_labelled_lists(_predecessors(digraph), is_closed=True))
 
 
 def transitive(dag: "nx.DiGraph") -> TransitiveGraph:
@@ -37,7 +37,7 @@ def transitive(dag: "nx.DiGraph") -> TransitiveGraph:
     >>> transitive(nx.DiGraph([(0, 1), (1, 2)])).visible(2)
     array([0, 1])
     """
-    return closure_of(*_labelled_lists(_predecessors(dag)))
+    return closure_of(*_labelled_lists(_predecessors(dag), is_closed=True))
 
 
 def from_visible(sets: Sequence[Iterable[int]] | Mapping[Any, Iterable[Hashable]]) -> Graph:
@@ -98,7 +98,8 @@ def _predecessors(digraph: Any) -> Mapping[Hashable, Any]:
     return {node: [*digraph.predecessors(node)] for node in digraph}
 
 
-def _labelled_lists(sees: Mapping[Hashable, Any]) -> tuple[Lists, Sequence[Hashable]]:
+def _labelled_lists(sees: Mapping[Hashable, Any], is_closed: bool = False) -> tuple[Lists, Sequence[Hashable]]:
+    """`is_closed` promises that all that is seen is a key."""
     labels: Sequence[Hashable] = tuple(sees)
     integral = all(issubclass(kind, numbers.Integral) and kind is not bool for kind in set(map(type, labels)))
     if integral and set(labels) == set(range(len(labels))):
@@ -106,6 +107,8 @@ def _labelled_lists(sees: Mapping[Hashable, Any]) -> tuple[Lists, Sequence[Hasha
     rows = list(map(sees.__getitem__, labels))
     sizes = np.fromiter(map(len, rows), np.int64, len(rows))
     check_edge_count(sizes.sum())
+    if is_closed and isinstance(labels, range):
+        return Lists.sized(np.fromiter(chain.from_iterable(rows), np.int32, sizes.sum()), sizes), labels
     number = dict(zip(labels, range(len(labels)), strict=True))
     try:
         members = np.fromiter(map(number.__getitem__, chain.from_iterable(rows)), np.int32, sizes.sum())

@@ -17,22 +17,12 @@ from fgraph.solvers.progress import Progress
 MAX_STEPS = 200
 
 
-def is_incidence(rows: Rows) -> bool:
-    """Whether every row is a difference of two variables, or one variable, or empty."""
-    sizes = np.diff(rows.first)
-    pairs = rows.first[:-1][sizes == 2]
-    return sizes.max() <= 2 and (np.abs(rows.value) == 1).all() and (rows.value[pairs] != rows.value[pairs + 1]).all()
-
-
 class SampledLaplacian:
     """Node `columns` is the ground: the other end of every row with one variable."""
 
     def __init__(self, rows: Rows, clock: Progress) -> None:
         self._clock = clock
-        nodes, sizes = rows.columns, np.diff(rows.first)
-        padded = np.append(rows.column, np.uint32(nodes))
-        one = np.where(sizes > 0, padded[rows.first[:-1]], nodes)
-        other = np.where(sizes > 1, padded.take(rows.first[:-1] + 1, mode="clip"), nodes)
+        nodes, (one, other) = rows.columns, rows.ends(ground=rows.columns)
         # Low degrees first, shuffled enough that no chain is eliminated from one end.
         noise = np.random.default_rng(0).random(nodes)
         level = np.log2(np.bincount(rows.column, minlength=nodes) + 1.0) + noise

@@ -4,6 +4,10 @@ The iterate is the vector s = (Bz, h - Gz) of positive slacks, which moves along
 one multiplier f per row. At the optimum A'f = 0, f sqrt(s) = c / 2 on the rows of B, and f s = 0 on those of G.
 Newton's method on these equations, with Mehrotra's corrector, solves systems in A'WA, where W is f / 2s on the
 rows of B and f / s on those of G.
+
+Cautious steps are cut short so that every slack stays positive. On a long timeline some slack always cuts them short.
+So a program that can mend its slacks locally first tries bold steps, which are whole. Nothing guarantees that they
+converge, but they usually do in half as many, and the certificates tell.
 """
 
 from collections.abc import Callable, Iterator
@@ -25,16 +29,21 @@ PATIENCE = 12  # certified iterations without a better gap, after which rounding
 OBJECTIVE_REACH = 0.9  # the share of a slack or multiplier that a row of B may lose in one step
 BOUNDARY = 0.995
 SHORT_STEP = 0.1
+BOLD_PATIENCE = 10  # bold steps that do not halve the gap, after which cautious ones start afresh
 LIGHT, LIGHTEST = (1e-4, 1e-2, 1.0), 1e-14  # of the heaviest weight
 
 
 @dataclass(frozen=True)
 class SqrtProgram:
-    """`rows` is A, `start` a strictly positive value of s, and `weights` is c, one entry per row of B."""
+    """`rows` is A, `start` a strictly positive value of s, and `weights` is c, one entry per row of B.
+
+    `mended_step(s, ds)` moves s in place to positive slacks near s + ds, of the program with h scaled in some way.
+    """
 
     rows: Rows
     start: Floats
     weights: Floats
+    mended_step: Callable[[Floats, Floats], None] | None = None
 
     @staticmethod
     def of(weights: Floats, objective: Any, constraints: Any, bounds: Floats, interior: Floats) -> "SqrtProgram":
@@ -54,23 +63,35 @@ class Point(NamedTuple):
 def maximize(
     program: SqrtProgram, certify: Callable[[Point], Proof[Below, Above]], tol: float, clock: Progress
 ) -> Proof[Below, Above]:
-    """Iterate until `certify` proves a gap of `tol`, time runs out or progress stops; return the best proof.
-
-    Weights that span many decades can cost a path its last digit, and then one that treats more rows as light is tried.
-    """
-    best = _follow(program, LIGHT[0], certify, tol, clock)
-    for light in LIGHT[1:]:
-        if best.gap > tol and not clock.expired and (program.weights < LIGHT[0] * program.weights.max()).any():
-            best = _follow(program, light, certify, tol, clock).tightened(best)
+    """Iterate until `certify` proves a gap of `tol`, time runs out or progress stops; return the best proof."""
+    best = None
+    for path in _paths(program, clock):
+        latest = _follow(program, path, certify, tol, clock)
+        best = latest if best is None else latest.tightened(best)
+        if best.gap <= tol or clock.expired:
+            break
+    assert best is not None
     return best
 
 
+def _paths(program: SqrtProgram, clock: Progress) -> Iterator[Iterator[Point]]:
+    """Weights that span many decades can cost a path its last digit, and then one with more light rows is tried."""
+    c = program.weights / program.weights.max() if program.weights.any() else np.ones(len(program.weights))
+    if (c < LIGHT[0]).any():
+        yield from (_steadied(program, c, light, clock) for light in LIGHT)
+        return
+    if program.mended_step is not None:
+        yield iterates(replace(program, weights=c), clock, is_bold=True)
+    yield iterates(replace(program, weights=c), clock)
+
+
 def _follow(
-    program: SqrtProgram, light: float, certify: Callable[[Point], Proof[Below, Above]], tol: float, clock: Progress
-) -> Proof[Below, Above]:
+    program: SqrtProgram, path: Iterator[Point], certify: Callable[[Point], Proof[Below, Above]], tol: float,
+    clock: Progress,
+) -> Proof[Below, Above]:  # fmt: skip
     best: Proof[Below, Above] | None = None
     stalled = 0
-    for point in _until_expired(_steadied(program, light, clock)):
+    for point in _until_expired(path):
         clock.tick(note=f"gap about {point.gap:.0e}")
         clock.spend(50 * len(point.slacks) + 20 * len(program.rows.value))
         if point.gap <= 2 * tol or clock.expired:
@@ -91,20 +112,16 @@ def _until_expired(points: Iterator[Point]) -> Iterator[Point]:
         yield point
 
 
-def _steadied(program: SqrtProgram, threshold: float, clock: Progress) -> Iterator[Point]:
+def _steadied(program: SqrtProgram, c: Floats, threshold: float, clock: Progress) -> Iterator[Point]:
     """A row of B whose weight is near 0 is little but a constraint s >= 0. It gets a twin in G, which is centred."""
-    c = program.weights / program.weights.max() if program.weights.any() else np.ones(len(program.weights))
     light, count = np.flatnonzero(c < threshold), len(program.start)
-    if not len(light):
-        yield from iterates(replace(program, weights=c), clock)
-        return
     rows = np.append(np.arange(count), light)
     twinned = SqrtProgram(Rows.of(program.rows.matrix()[rows]), program.start[rows], np.maximum(c, LIGHTEST))
     for slacks, multipliers, gap in iterates(twinned, clock):
         yield Point(slacks[:count], sums_by(rows, multipliers, count), gap)
 
 
-def iterates(program: SqrtProgram, clock: Progress) -> Iterator[Point]:
+def iterates(program: SqrtProgram, clock: Progress, is_bold: bool = False) -> Iterator[Point]:
     c, rows = program.weights, program.rows
     s = program.start.astype(float)
     curved, linear = len(c), len(s) - len(c)
@@ -122,16 +139,27 @@ def iterates(program: SqrtProgram, clock: Progress) -> Iterator[Point]:
         system.step(target, accuracy, ds)
         return _step_limits(s, f, curved, scaling, target, ds, df)
 
-    for _ in range(MAX_ITERATIONS):
+    least, idle = np.inf, 0
+    for number in range(MAX_ITERATIONS):
         objective, misfit, complementarity = _linearise(s, f, c, scaling, target)
         gap = (misfit + complementarity) / objective
         yield Point(s, f, gap)
         system.factor(scaling)
+        accuracy = min(0.03, 2 * gap**0.5)
+        if is_bold and program.mended_step is not None:
+            least, idle = (gap, 0) if number and gap < least / 2 else (least, idle + 1)  # the first estimate flatters
+            system.step(target, 0.2, ds)
+            _correct_boldly(s, f, curved, scaling, ds, 1e-3 * complementarity / max(linear, 1), target)
+            system.step(target, accuracy, ds)
+            if idle == BOLD_PATIENCE or not np.isfinite(ds.sum()):
+                return
+            _advance_boldly(f, curved, scaling, target, ds, min(max(gap**0.5, 0.002), 0.05))
+            program.mended_step(s, ds)
+            continue
         primal, dual = direction(0.2)
         reached = _products(s[curved:], f[curved:], ds[curved:], df[curved:], primal, dual)
         centre = max(reached / complementarity, 0.0) ** 3 * complementarity / linear if complementarity else 0.0
         _correct(s, f, curved, ds, df, centre, target)
-        accuracy = min(0.03, 2 * gap**0.5)
         primal, dual = direction(accuracy)
         if min(primal, dual) < SHORT_STEP:
             # The corrector extrapolates a full predictor step. Far from the central path that misleads.
@@ -200,6 +228,25 @@ def _correct(s: Floats, f: Floats, curved: int, ds: Floats, df: Floats, centre: 
     s, ds, df, target = s[curved:], ds[curved:], df[curved:], target[curved:]
     for i in range(len(s)):
         target[i] = (centre - ds[i] * df[i]) / s[i]
+
+
+@vector_kernel
+def _correct_boldly(
+    s: Floats, f: Floats, curved: int, scaling: Floats, ds: Floats, centre: float, target: Floats
+) -> None:
+    """As `_correct`, for a predictor that is clipped row by row."""
+    for i in range(len(s)):
+        change, df = max(ds[i] / s[i], -1.0), max(target[i] - scaling[i] * ds[i] - f[i], -f[i])
+        if i < curved:
+            change, df = min(change, 2.0), min(df, 2 * f[i])
+        target[i] += change * (0.125 * f[i] * change - 0.5 * df) if i < curved else centre / s[i] - change * df
+
+
+@vector_kernel
+def _advance_boldly(f: Floats, curved: int, scaling: Floats, target: Floats, ds: Floats, kept: float) -> None:
+    """A whole step, after which each multiplier of G keeps at least the share `kept`."""
+    for i in range(len(f)):
+        f[i] = max(target[i] - scaling[i] * ds[i], (0.05 if i < curved else kept) * f[i])
 
 
 @vector_kernel

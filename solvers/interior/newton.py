@@ -5,7 +5,8 @@ from typing import Any, Protocol
 import numpy as np
 import scipy
 
-from fgraph.solvers.interior.laplacian import SampledLaplacian, is_incidence
+from fgraph.solvers.interior.frontal import Frontal
+from fgraph.solvers.interior.laplacian import SampledLaplacian
 from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.interior.skyline import Skyline
 from fgraph.solvers.kernel import Floats
@@ -22,12 +23,13 @@ class Factorisation(Protocol):
 
 def newton_system(rows: Rows, clock: Progress) -> "NewtonSystem":
     """Choose by estimated nanoseconds per iteration."""
+    if rows.is_incidence:
+        frontal = Frontal(rows, clock)
+        return NewtonSystem(rows, frontal if frontal.cost < 230 * len(rows) + 1e5 else SampledLaplacian(rows, clock))
     skyline = Skyline(rows, clock)
     sizes = np.diff(rows.first).astype(float)
     products = float(np.sum(sizes * sizes)) / 2
     skyline_cost = products + 1.5 * skyline.entries + 0.03 * skyline.multiplications()
-    if is_incidence(rows):
-        return NewtonSystem(rows, skyline if skyline_cost < 230 * len(rows) + 1e5 else SampledLaplacian(rows, clock))
     coupling = int(np.count_nonzero(sizes > 1))
     dense_cost = rows.columns**2 * (0.05 * coupling + 2) + 3 * coupling * rows.columns
     # The augmented system eliminates the cheaper of its two sides, and what is left is at worst dense.
@@ -141,10 +143,10 @@ class NewtonSystem:
         self._inner.factor(scaling)
 
     def retreat(self, clock: Progress) -> bool:
-        """After the envelope has lost a pivot to rounding, change to a slower factorisation that cannot."""
-        if not isinstance(self._inner, Skyline):
+        """After a quick factorisation has failed through rounding, change to a slower one that cannot."""
+        if not isinstance(self._inner, Skyline | Frontal):
             return False
-        self._inner = (SampledLaplacian if is_incidence(self._rows) else Augmented)(self._rows, clock)
+        self._inner = (SampledLaplacian if self._rows.is_incidence else Augmented)(self._rows, clock)
         return True
 
     def step(self, target: Floats, accuracy: float, ds: Floats) -> None:

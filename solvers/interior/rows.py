@@ -6,24 +6,31 @@ from typing import Any
 import numpy as np
 import scipy
 
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Floats, Ints, kernel, lean_kernel
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Compressed rows with increasing columns. Indices are unsigned, which spares numba a test per access."""
+    """Compressed rows with increasing columns. Indices are unsigned, which spares numba a test per access.
+
+    In an incidence matrix every row is a difference of two variables, or one variable, or empty.
+    """
 
     first: Ints
     column: Ints
     value: Floats
     columns: int
+    is_incidence: bool
 
     @staticmethod
     def of(matrix: Any) -> "Rows":
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
         indices = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
-        return Rows(*indices, matrix.data.astype(float), matrix.shape[1])
+        sizes, values = np.diff(matrix.indptr), matrix.data.astype(float)
+        pairs = matrix.indptr[:-1][sizes == 2]
+        is_incidence = (sizes <= 2).all() and (np.abs(values) == 1).all() and (values[pairs] != values[pairs + 1]).all()
+        return Rows(*indices, values, matrix.shape[1], bool(is_incidence))
 
     @staticmethod
     def differences(minus: Ints, plus: Ints, columns: int) -> "Rows":
@@ -31,14 +38,9 @@ class Rows:
         first = np.zeros(len(plus) + 1, np.uint32)
         column, value = np.empty(2 * len(plus), np.uint32), np.empty(2 * len(plus))
         _differences(
-            minus.astype(np.int32, copy=False),
-            plus.astype(np.int32, copy=False),
-            columns,
-            first,
-            column,
-            value,
+            minus.astype(np.int32, copy=False), plus.astype(np.int32, copy=False), columns, first, column, value
         )
-        return Rows(first, column[: first[-1]], value[: first[-1]], columns)
+        return Rows(first, column[: first[-1]], value[: first[-1]], columns, True)
 
     def __len__(self) -> int:
         return len(self.first) - 1
@@ -46,6 +48,12 @@ class Rows:
     def matrix(self) -> "scipy.sparse.csr_array":
         entries = self.value, self.column.astype(np.int32), self.first.astype(np.int32)
         return scipy.sparse.csr_array(entries, shape=(len(self), self.columns))
+
+    def ends(self, ground: int) -> tuple[Ints, Ints]:
+        """Rows of at most two entries as edges: their lower and higher columns, or `ground` for a missing one."""
+        low, high = np.full((2, len(self)), ground, np.uint32)
+        _ends(self.first, self.column, low, high)
+        return low, high
 
     def times(self, vector: Floats, out: Floats) -> None:
         _times(self.first, self.column, self.value, vector, out)
@@ -67,6 +75,15 @@ def _differences(minus: Ints, plus: Ints, columns: int, first: Ints, column: Int
                 column[entry], value[entry] = index, sign
                 entry += 1
         first[row + 1] = entry
+
+
+@lean_kernel
+def _ends(first: Ints, column: Ints, low: Ints, high: Ints) -> None:
+    for row in range(len(low)):
+        if first[row + 1] > first[row]:
+            low[row] = column[first[row]]
+        if first[row + 1] > first[row] + 1:
+            high[row] = column[first[row] + 1]
 
 
 @kernel

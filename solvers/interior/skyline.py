@@ -1,4 +1,4 @@
-"""Cholesky factorisation of A'WA within its envelope, which timelines and windows would fill anyway.
+"""Cholesky factorisation of A'WA within its envelope, which a banded program would fill anyway.
 
 Rows are grouped in panels of eight. A panel is dense from its first entry to the diagonal and is stored column by
 column, so it needs no indices and every step works on eight rows at once. Entry (i, j) of the lower triangle is
@@ -9,7 +9,7 @@ import numpy as np
 
 from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Floats, Ints, kernel
-from fgraph.solvers.lanes import dot, less, load, store, times
+from fgraph.solvers.lanes import aligned_zeros, load, more, store, summed, times
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
 
@@ -37,8 +37,7 @@ class Skyline:
     def factor(self, scaling: Floats) -> None:
         rows = self._rows
         if not len(self._lower):
-            room = np.empty(self.entries + 8)
-            self._lower = room[-room.ctypes.data // 8 % 8 :][: self.entries]  # a column fills one cache line
+            self._lower = aligned_zeros(self.entries, np.float64)
             self._by_column = Lists.grouping(rows.column, rows.columns)
             self._row = np.repeat(np.arange(len(rows), dtype=np.uint32), np.diff(rows.first))[self._by_column.members]
         entries = self._by_column.members.view(np.uint32), self._by_column.offsets.view(np.uint32), self._row
@@ -95,15 +94,15 @@ def _factorise(start: int, stop: int, left: Ints, base: Ints, lower: Floats, inv
             e, f, g, h = load(lower, tile + 32), load(lower, tile + 40), load(lower, tile + 48), load(lower, tile + 56)
             for k in range(max(left[panel], left[above]), 8 * above):
                 rows, at = load(lower, own + 8 * k), np.uint64(other + 8 * k)
-                a, b = less(a, rows, lower[at]), less(b, rows, lower[at + np.uint64(1)])
-                c, d = less(c, rows, lower[at + np.uint64(2)]), less(d, rows, lower[at + np.uint64(3)])
-                e, f = less(e, rows, lower[at + np.uint64(4)]), less(f, rows, lower[at + np.uint64(5)])
-                g, h = less(g, rows, lower[at + np.uint64(6)]), less(h, rows, lower[at + np.uint64(7)])
+                a, b = more(a, rows, -lower[at]), more(b, rows, -lower[at + np.uint64(1)])
+                c, d = more(c, rows, -lower[at + np.uint64(2)]), more(d, rows, -lower[at + np.uint64(3)])
+                e, f = more(e, rows, -lower[at + np.uint64(4)]), more(f, rows, -lower[at + np.uint64(5)])
+                g, h = more(g, rows, -lower[at + np.uint64(6)]), more(h, rows, -lower[at + np.uint64(7)])
             corner = other + 64 * above
             for lane, column in enumerate((a, b, c, d, e, f, g, h)):
                 for earlier in range(lane):
-                    column = less(
-                        column, load(lower, tile + 8 * earlier), lower[np.uint64(corner + 8 * earlier + lane)]
+                    column = more(
+                        column, load(lower, tile + 8 * earlier), -lower[np.uint64(corner + 8 * earlier + lane)]
                     )
                 j = np.uint64(8 * above + lane)
                 if above == panel:
@@ -119,7 +118,7 @@ def _substitute(left: Ints, base: Ints, lower: Floats, inverse: Floats, x: Float
         own, top = base[panel], 8 * panel
         rows = load(x, top)
         for column in range(left[panel], top):
-            rows = less(rows, load(lower, own + 8 * column), x[np.uint64(column)])
+            rows = more(rows, load(lower, own + 8 * column), -x[np.uint64(column)])
         store(x, top, rows)
         for lane in range(8):
             k = np.uint64(top + lane)
@@ -135,4 +134,4 @@ def _substitute(left: Ints, base: Ints, lower: Floats, inverse: Floats, x: Float
                 x[np.uint64(top + above)] -= lower[np.uint64(own + 8 * (top + above) + lane)] * x[k]
         rows = load(x, top)
         for column in range(top - 1, left[panel] - 1, -1):
-            x[np.uint64(column)] -= dot(rows, load(lower, own + 8 * column))
+            x[np.uint64(column)] -= summed(times(rows, load(lower, own + 8 * column)))

@@ -10,14 +10,16 @@ from scipy import sparse
 
 import fgraph as fg
 from fgraph.solvers import softmax
-from fgraph.solvers.interior import newton
+from fgraph.solvers.interior import newton, schedule
+from fgraph.solvers.interior.frontal import Frontal
 from fgraph.solvers.interior.laplacian import SampledLaplacian
 from fgraph.solvers.interior.rows import Rows
+from fgraph.solvers.interior.schedule import NodeTimes
 from fgraph.solvers.interior.skyline import Skyline
 from fgraph.solvers.kernel import lean_kernel
 from fgraph.solvers.networks import flows
 from fgraph.solvers.progress import Progress
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.ragged import Lists, first_twins
 from fgraph.solvers.search.independent_sets import IndependentSetOracle
 
 SEEDS = st.integers(0, 10**6)
@@ -38,6 +40,60 @@ def test_every_factorisation_solves_the_newton_system(method, columns, seed):
         system.factor(scaling)
         exact = np.linalg.solve(matrix.T * scaling @ matrix, right)
         np.testing.assert_allclose(system.solve(right.copy(), 1e-10), exact, atol=1e-7 * np.abs(exact).max())
+
+
+@pytest.mark.parametrize("decades", [1, 5])
+@given(st.integers(1, 120), st.sampled_from([0.02, 0.3]), SEEDS)
+def test_frontal_elimination_is_accurate_in_energy_although_single_precision(decades, columns, locality, seed):
+    rng = np.random.default_rng(seed)
+    minus = np.append(np.arange(columns) - 1, rng.integers(-1, columns, 2 * columns))
+    plus = np.append(np.arange(columns), minus[columns:] + rng.geometric(locality, 2 * columns))
+    rows = Rows.differences(minus, plus, columns)
+    matrix, system = rows.matrix().toarray(), Frontal(rows, Progress("test"))
+    for _ in range(2):
+        roots, target = 10 ** rng.uniform(-decades, decades, len(rows)), rng.standard_normal(len(rows))
+        system.factor(roots**2)
+        scaled = matrix * roots[:, None]
+        basis = np.linalg.qr(scaled[by_weight := np.argsort(-roots)])[0]
+        error = (scaled @ system.solve(scaled.T @ target, 0))[by_weight] - basis @ (basis.T @ target[by_weight])
+        assert np.linalg.norm(error) < 1e-4 * np.linalg.norm(target)
+
+
+def test_weights_beyond_single_precision_make_the_newton_system_retreat():
+    rows, ds = Rows.differences(np.arange(-1, 3), np.arange(4), 3), np.empty(4)
+    system, scaling = newton.newton_system(rows, Progress("test")), np.array([1e40, 1, 1, 1])
+    system.factor(scaling)
+    system.step(np.array([0, 1.0, 0, 0]), 1e-9, ds)
+    assert np.isnan(ds).all()
+    assert system.retreat(Progress("test"))
+    system.factor(scaling)
+    system.step(np.array([0, 1.0, 0, 0]), 1e-9, ds)
+    np.testing.assert_allclose(ds, [0, 2 / 3, -1 / 3, -1 / 3], atol=1e-9)
+
+
+@given(st.integers(3, 60), SEEDS)
+def test_a_mended_step_keeps_durations_positive_and_consistent_with_node_times(rounds, seed):
+    rng = np.random.default_rng(seed)
+    program = NodeTimes(fg.random_partial_order(rounds, 0.3, seed).network, np.ones(rounds)).program
+    matrix, s = program.rows.matrix().toarray(), program.start.copy()
+    program.mended_step(s, matrix @ (30 * rng.standard_normal(matrix.shape[1])))
+    directions = np.column_stack([matrix, program.start])
+    assert (s > 0).all()
+    np.testing.assert_allclose(directions @ np.linalg.lstsq(directions, s)[0], s, atol=1e-8)
+
+
+def test_cautious_steps_take_over_from_bold_ones_that_go_nowhere(monkeypatch):
+    graph = fg.delayed(300, np.random.default_rng(0).integers(0, 9, 300))
+    expected, calls = fg.upper_bound(graph).value, []
+    monkeypatch.setattr(schedule, "_step", lambda *arguments: calls.append(1))
+    assert fg.upper_bound(graph).value == pytest.approx(expected, rel=2e-8)
+    assert 0 < len(calls) < 30
+
+
+@given(st.lists(st.sets(st.integers(0, 5), max_size=3), min_size=6, max_size=40))
+def test_first_twins_equal_brute_force(sets):
+    lists = Lists.of([np.array(sorted(each), np.int32) for each in sets])
+    assert first_twins(lists.owners, lists.members, len(sets)).tolist() == [sets.index(each) for each in sets]
 
 
 def vector_steps(values, rate, play, totals):
