@@ -21,6 +21,7 @@ from fgraph.solvers.networks.flows import decompose, rounded_flow
 from fgraph.solvers.ragged import Lists, sums_by
 
 MAX_ENTRIES = 100_000_000
+REPAIR_COST = 2.4  # rounding that conserves a flow typically costs this many times what the nearest rounding does
 
 
 def listed_covers(cover: Cover, graph: Graph, weights: Floats, value: float, tol: float) -> Iterator[OrderCover]:
@@ -93,6 +94,10 @@ def _paths(
     while units < 2**56:
         # There is at most a path per unit, and per cycle of the network; a path holds about sum f rounds.
         _check_entries(min(units, network.arcs - network.nodes + 2) * coverage.sum() / 4)
+        if (likely := REPAIR_COST * _rounding_cost(coverage[needed], weights[needed], units) / value**2) > tol:
+            grown = 0.8 * min(math.sqrt(likely / tol), 1000) * units
+            units = max(least * math.floor(grown / least), units + least)
+            continue
         flow = rounded_flow(network, cover.flow, units, needed)
         excess = math.inf if flow is None else cover_value(flow[: len(graph)] / units, weights * needed) / value - 1
         if flow is not None and excess <= tol:
@@ -102,6 +107,12 @@ def _paths(
         # Rounding costs about 1 / units^2.
         growth = 2.0 if flow is None else min(max(1.1 * math.sqrt(max(excess, 0) / tol), 1.2), 1000)
         units = least * math.ceil(units * growth / least)
+
+
+def _rounding_cost(coverage: Floats, weights: Floats, units: int) -> float:
+    """Half the rise of sum c^2 / f under the nearest rounding, without the linear term, which a flow cancels."""
+    rounded = np.maximum(np.rint(coverage * units), 1) / units
+    return float(np.sum((weights * (rounded / coverage - 1)) ** 2 / rounded)) / 2
 
 
 @_candidates.register

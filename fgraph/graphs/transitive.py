@@ -157,6 +157,9 @@ class ArrivalGraph(TransitiveGraph):
     def _sees(self, later: Ints, earlier: Ints) -> Bools:
         return self.ends[earlier] <= self.starts[later]
 
+    def are_orders(self, orders: Lists) -> bool:
+        return _each_arrives_in_time(orders.members, orders.offsets, self.starts, self.ends)
+
     def visible_sum(self, values: Floats) -> Floats:
         return np.cumsum(self._per_node(self.ends, values), axis=0)[self.starts]
 
@@ -215,6 +218,15 @@ def partial_order_of(sees: Lists, labels: Labels = None) -> TransitiveGraph | No
     order, _ = dag.topological_order(sees)
     hasse = dag.covering_edges(dag.ranked(sees, order))
     return None if hasse is None else graph_of_network(dag.network_of(hasse, order), labels)
+
+
+@kernel
+def _each_arrives_in_time(members: Ints, offsets: Ints, starts: Ints, ends: Ints) -> bool:
+    for order in range(len(offsets) - 1):
+        for entry in range(offsets[order] + 1, offsets[order + 1]):
+            if ends[members[entry - 1]] > starts[members[entry]]:
+                return False
+    return True
 
 
 @kernel
