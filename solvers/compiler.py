@@ -39,6 +39,10 @@ def compile_kernel(kernel: Kernel, from_python: bool) -> Any:
     return dispatcher
 
 
+def entry_point(kernel: Kernel, arguments: tuple[Any, ...]) -> Any:
+    return kernel.compiled if config.DISABLE_JIT else kernel.compiled.compile(tuple(map(numba.typeof, arguments)))
+
+
 def instruction_type(name: str) -> Any:
     cpu_target.typing_context.refresh()
     return cpu_target.typing_context.resolve_value_type((vars(instructions) | vars(softmax_instructions))[name])

@@ -4,7 +4,7 @@ numba is imported at the first compiled call, because loading it takes longer th
 """
 
 from collections.abc import Callable
-from functools import cached_property, update_wrapper
+from functools import cached_property, partial, update_wrapper
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
@@ -53,14 +53,22 @@ class Instruction(Kernel):
         return import_module("fgraph.solvers.compiler").instruction_type(self.function.__name__)
 
 
+def bound(function: Callable[..., Any], fixed: tuple[Any, ...], *examples: Any) -> Callable[..., Any]:
+    """`partial(function, *fixed)` for a call in every round. A kernel no longer looks at the types of the other
+    arguments, which halves the cost of a call, so they must be exactly those of `examples`."""
+    if isinstance(function, Kernel):
+        function = import_module("fgraph.solvers.compiler").entry_point(function, (*fixed, *examples))
+    return partial(function, *fixed) if fixed else function
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, with strict floating point, and cache on disk where that is possible."""
     return cast(Function, Kernel(function))
 
 
 def vector_kernel(function: Function) -> Function:
-    """A kernel whose sums may be reordered so that they vectorise. NaN and infinity keep their meaning."""
-    return cast(Function, Kernel(function, fastmath={"reassoc", "contract", "arcp"}))
+    """A lean kernel whose sums may be reordered so that they vectorise. NaN and infinity keep their meaning."""
+    return cast(Function, Kernel(function, _nrt=False, fastmath={"reassoc", "contract", "arcp"}))
 
 
 def lean_kernel(function: Function) -> Function:

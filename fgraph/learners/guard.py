@@ -106,34 +106,31 @@ class GuardedHedge(FlowHedge):
 class _GuardedStepper(TimelineStepper):
     def __init__(self, learner: GuardedHedge, graph: ArrivalGraph, actions: int) -> None:
         super().__init__(*learner.watch(graph, actions), actions)
-        self._learner, self._graph, self._actions = learner, graph, actions
+        self._learner, self._graph = learner, graph
         self._fallback: Walk | None = None
         self._given = None if isinstance(learner.front, Front) else gated(graph, learner.front.stepper(graph, actions))
         self.is_trusted, self._factors = self._given is None, learner.front_factors(graph)
-        if self._given is None:  # until the guard trips, calls go straight to the timeline
-            vars(self).update(predict=super().predict, observe=super().observe)
+        self._is_diverted = self._given is not None
 
     def _is_late(self, t: int) -> bool:
         return self._graph.starts[t] >= self._graph.starts[self.switch]
 
-    def predict(self, t: int) -> Floats:
+    def _diverted_play(self, t: int) -> Floats:
         if self._fallback is not None and self._is_late(t):
             return self._fallback.predict(t)
+        play = self._plays[self._slots[t]]
         if self._given is not None:
-            self.record(t, checked_play(self._learner.front, t, self._given.predict(t), self._actions))
-        return TimelineStepper.predict(self, t)
+            play[:] = checked_play(self._learner.front, t, self._given.predict(t), self._actions)
+        return play.copy()
 
-    def observe(self, t: int, loss: Floats) -> None:
+    def _divert_loss(self, t: int, loss: Floats) -> None:
         if self._fallback is not None and self._is_late(t):
             self._fallback.observe(t, loss)
         elif self._given is not None:
             self._given.observe(t, self._factors[t] * loss)
-        TimelineStepper.observe(self, t, loss)
 
     def trip(self, switch: int) -> None:
-        super().trip(switch)
-        for name in ("predict", "observe"):
-            vars(self).pop(name, None)
+        self.switch, self._is_diverted = switch, True
         plan, rule, schedule = self._learner.laid_out(self._graph, self._actions)
         order, starts, unused = self._graph.playing_order, self._graph.starts, np.zeros((0, self._actions))
         self._fallback, self.is_trusted = plan.walk(rule, self._actions, schedule.places), False

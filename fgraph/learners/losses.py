@@ -13,7 +13,7 @@ from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.inputs import Table, label_of, round_column, vector
 from fgraph.learners.learner import Learner
-from fgraph.solvers.kernel import Floats, lean_kernel
+from fgraph.solvers.kernel import Floats, bound, lean_kernel
 
 MAX_ACTIONS = 10_000_000
 LARGEST = 1e100  # sums and squares of such losses cannot overflow
@@ -96,7 +96,7 @@ class Scale:
 
     def reader(self, actions: int | Sequence[Hashable]) -> Callable[[Any, int], Floats]:
         """The function that gives one round's checked losses, as a new array. It matches labels to the actions."""
-        shape, first_outside = (action_count(actions),), _first_outside.compiled  # type: ignore[attr-defined]
+        shape, first_outside = (action_count(actions),), bound(_first_outside, (), np.zeros(1), 0.0, 0.0)
         varies, low, high = self.varies, self.low, self.high
 
         def read(loss: Any, t: int) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
-from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.kernel import Floats, Ints, bound
 
 PREDICT, LEARN, SKIP = range(3)  # what a walk does with a round: play it, play it and take its loss, or pass it by
 FINISHED = -1
@@ -59,26 +59,32 @@ class Walk(Stepper):
     FINISHED, or how far it came before it needed more rows of `states`.
     """
 
-    def __init__(self, loop: Any, tables: tuple[Any, ...], start: Floats, actions: int) -> None:
-        self._loop: Callable[..., int] = getattr(loop, "compiled", loop)
-        self._tables, self._states = (*tables, np.empty(actions)), np.array([start], float)
-        self._round, self._loss, self._play = np.zeros(1, np.int32), np.zeros((1, actions)), np.zeros((1, actions))
-        self.take(self._round[:0], self._loss, self._play, SKIP)
+    def __init__(self, loop: Callable[..., int], tables: tuple[Any, ...], start: Floats, actions: int) -> None:
+        self._loop, self._tables = loop, (*tables, np.empty(actions))
+        self._rounds, self._losses, self._plays = np.zeros(1, np.int32), np.zeros((1, actions)), np.zeros((1, actions))
+        self._round, self._loss, self._play = self._rounds.data, self._losses[0], self._plays[0]
+        self._hold(np.array([start], float))
+        self.take(self._rounds[:0], self._losses, self._plays, SKIP)
 
-    def take(self, rounds: Ints, losses: Floats, plays: Floats, mode: int) -> None:
+    def _hold(self, states: Floats) -> None:
+        self._states = states
+        self._take_one = bound(self._loop, (*self._tables, states, self._rounds, self._losses, self._plays), 0, 0)
+
+    def take(self, rounds: Ints, losses: Floats, plays: Floats, mode: int, done: int = 0) -> None:
         """Row i of `losses` and `plays` belongs to rounds[i], which must be open by then."""
-        done = 0
         while (done := self._loop(*self._tables, self._states, rounds, losses, plays, mode, done)) != FINISHED:
-            self._states = np.concatenate([self._states, self._states])
+            self._hold(np.concatenate([self._states, self._states]))
 
     def predict(self, t: int) -> Floats:
         self._round[0] = t
-        self.take(self._round, self._loss, self._play, PREDICT)
-        return self._play[0].copy()
+        if (done := self._take_one(PREDICT, 0)) != FINISHED:
+            self.take(self._rounds, self._losses, self._plays, PREDICT, done)
+        return self._play.copy()
 
     def observe(self, t: int, loss: Floats) -> None:
-        self._round[0] = t
-        self.take(self._round, loss[None], self._play, LEARN)
+        self._round[0], self._loss[...] = t, loss
+        if (done := self._take_one(LEARN, 0)) != FINISHED:
+            self.take(self._rounds, self._losses, self._plays, LEARN, done)
 
 
 class _NetworkGate(Gate):

@@ -15,7 +15,7 @@ from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.learners.rules.base import specialised
 from fgraph.learners.stepping import Gate
 from fgraph.programs.result import ones_or
-from fgraph.solvers.kernel import Floats, Ints, inline_kernel, lean_kernel
+from fgraph.solvers.kernel import Floats, Ints, bound, inline_kernel, lean_kernel
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.softmax import assign, excess_paid, least_of
 
@@ -70,36 +70,58 @@ class Timeline(NamedTuple):
         return None if switch < 0 else switch
 
 
+class _Views(dict[int, Floats]):
+    """The rows of a table. Making a view takes longer than copying it."""
+
+    def __init__(self, table: Floats) -> None:
+        self._table = table
+
+    def __missing__(self, row: int) -> Floats:
+        return self.setdefault(row, self._table[row])
+
+
 class TimelineStepper(Gate):
-    """A loss that comes early waits for its node, so plays follow the graph and not the caller's timing."""
+    """A loss that comes early waits for its node, so plays follow the graph and not the caller's timing.
+    Arrivals are taken only when a round needs them, many at a time."""
 
     is_trusted = True
 
     def __init__(self, timeline: Timeline, front: FrontState, ledger: Floats, actions: int) -> None:
-        records, status = np.empty((timeline.slots.max() + 1, front.recorded + actions)), timeline.slots * 0
-        self._advance = specialised(_advancing, front.learn).compiled
-        self._tables, self._cursor = (*timeline, front.state, ledger, records, status), 0
-        self._plays, self._slots, self._status = records[:, :actions], timeline.slots.data, status.data
+        records, status = np.empty((timeline.slots.max() + 1, front.recorded + actions)), bytearray(len(timeline.slots))
+        tables = *timeline, front.state, ledger, records, np.frombuffer(status, np.uint8)
+        self._advance, self._cursor = bound(specialised(_advancing, front.learn), tables, actions, 0, True), 0
+        self._plays, self._losses = _Views(records[:, :actions]), _Views(records[:, -actions:])
+        self._slots, self._status, self._actions = timeline.slots.tolist(), status, actions
         self.switch: int | None = None
-        TimelineStepper.observe(self, -1, np.zeros(actions))
+        self._is_diverted = False  # whether a subclass has another learner play some rounds
 
     def is_open(self, t: int) -> bool:
-        return self._status[t] != CLOSED
+        if self._status[t] == CLOSED:
+            self._cursor, switch = self._advance(self._actions, self._cursor, self.switch is None)
+            if switch >= 0:
+                self.trip(switch)
+            return self._status[t] != CLOSED
+        return True
 
     def predict(self, t: int) -> Floats:
-        return self._plays[self._slots[t]].copy()
+        if self._status[t] == CLOSED:
+            self.is_open(t)
+        return self._diverted_play(t) if self._is_diverted else self._plays[self._slots[t]].copy()
 
     def observe(self, t: int, loss: Floats) -> None:
-        self._cursor, switch = self._advance(*self._tables, self._cursor, self.switch is None, t, loss)
-        if switch >= 0:
-            self.trip(switch)
+        if self._is_diverted:
+            self._divert_loss(t, loss)
+        self._losses[self._slots[t]][...] = loss
+        self._status[t] = OBSERVED
+
+    def _diverted_play(self, t: int) -> Floats:
+        raise NotImplementedError
+
+    def _divert_loss(self, t: int, loss: Floats) -> None:
+        raise NotImplementedError
 
     def trip(self, switch: int) -> None:
         self.switch = switch
-
-    def record(self, t: int, play: Floats) -> None:
-        """Note a given front's play."""
-        self._plays[self._slots[t]] = play
 
 
 @lean_kernel
@@ -170,12 +192,9 @@ def _replaying(learn: Callable[..., None]) -> Callable[..., int]:
 
 def _advancing(learn: Callable[..., None]) -> Callable[..., tuple[int, int]]:
     def advance(events: Ints, slots: Ints, ranges: Floats, state: Floats, ledger: Floats, records: Floats,
-                status: Ints, cursor: int, in_front: bool, s: int, loss: Floats) -> tuple[int, int]:  # fmt: skip
-        """Note the loss of round s, and follow the events up to the first loss that has not come."""
-        recorded, switch = records.shape[1] - len(loss), -1
-        if s >= 0:
-            status[s] = OBSERVED
-            assign(records[slots[s], recorded:], loss)
+                status: Ints, actions: int, cursor: int, in_front: bool) -> tuple[int, int]:  # fmt: skip
+        """Follow the events up to the first loss that has not come. Each record ends with its round's loss."""
+        recorded, switch = records.shape[1] - actions, -1
         while cursor < len(events):
             event, t = events[cursor], events[cursor] - len(slots)
             if t >= 0:
