@@ -11,7 +11,7 @@ import numpy as np
 
 from fgraph._checks import one_of
 from fgraph.forecasts.losses import PINBALL, SQUARED, Target, slope_at
-from fgraph.solvers.kernel import Floats, Ints, kernel, vector_kernel
+from fgraph.solvers.kernel import Floats, Ints, lean_kernel, vector_kernel
 
 FIT, RELATIVE_FIT, MEAN, MEDIAN, INVERSE_LOSS, MLPOL, BOA, FIXED_SHARE = range(8)
 SMOOTHING = 0.3
@@ -51,7 +51,7 @@ def method_name(method: object) -> str:
     return one_of(spelled, "method", list(METHODS))
 
 
-@kernel
+@lean_kernel
 def normalise(weights: Floats, values: Floats) -> float:
     """Scale the weights to sum to 1, or make them equal if they are all zero, and return their forecast."""
     mass = forecast = 0.0
@@ -75,7 +75,7 @@ def weigh_median(values: Floats, weights: Floats) -> None:
         weights[i] = (int(below <= (count - 1) // 2 < below + level) + int(below <= count // 2 < below + level)) / level
 
 
-@kernel
+@lean_kernel
 def weigh_inverse_loss(state: Floats, power: float, present: Ints, weights: Floats) -> None:
     """An expert's recent loss is the mean's, in row 0, plus its own excess."""
     least = np.inf
@@ -86,7 +86,7 @@ def weigh_inverse_loss(state: Floats, power: float, present: Ints, weights: Floa
         weights[i] = (least / weights[i]) ** int(power)
 
 
-@kernel
+@lean_kernel
 def learn_inverse_loss(state: Floats, keep: float, present: Ints, losses: Floats) -> None:
     mean = floor = 0.0
     for loss in losses:
@@ -99,7 +99,7 @@ def learn_inverse_loss(state: Floats, keep: float, present: Ints, losses: Floats
         state[1 + present[i], 0] += losses[i] - mean
 
 
-@kernel
+@lean_kernel
 def weigh_mlpol(state: Floats, present: Ints, values: Floats, weights: Floats) -> float:
     """Gaillard, Stoltz and van Erven's rule: positive regret, over its sum of squares plus the largest square."""
     for i in range(len(present)):
@@ -108,7 +108,7 @@ def weigh_mlpol(state: Floats, present: Ints, values: Floats, weights: Floats) -
     return normalise(weights, values)
 
 
-@kernel
+@lean_kernel
 def learn_mlpol(state: Floats, present: Ints, values: Floats, target: Target, weights: Floats) -> None:
     forecast = weigh_mlpol(state, present, values, weights)
     slope = slope_at(target, forecast)
@@ -119,7 +119,7 @@ def learn_mlpol(state: Floats, present: Ints, values: Floats, target: Target, we
         state[0, 0] = max(state[0, 0], regret * regret)
 
 
-@kernel
+@lean_kernel
 def weigh_boa(state: Floats, present: Ints, values: Floats, weights: Floats) -> float:
     """Wintenberger's Bernstein online aggregation: rate * exp(rate * regret), with a rate for each expert."""
     top, complexity = -np.inf, np.log(len(present))
@@ -131,7 +131,7 @@ def weigh_boa(state: Floats, present: Ints, values: Floats, weights: Floats) -> 
     return normalise(weights, values)
 
 
-@kernel
+@lean_kernel
 def learn_boa(state: Floats, present: Ints, values: Floats, target: Target, weights: Floats) -> None:
     forecast = weigh_boa(state, present, values, weights)
     slope, complexity = slope_at(target, forecast), np.log(len(present))
@@ -145,12 +145,12 @@ def learn_boa(state: Floats, present: Ints, values: Floats, target: Target, weig
         state[1 + k, 0] += regret - _boa_rate(state, k, complexity) * regret * regret
 
 
-@kernel
+@lean_kernel
 def _boa_rate(state: Floats, k: int, complexity: float) -> float:
     return 1 / max(state[0, 0], np.sqrt(state[1 + k, 1] / max(complexity, 0.5)), 1e-150)
 
 
-@kernel
+@lean_kernel
 def weigh_fixed_share(state: Floats, present: Ints, values: Floats, weights: Floats) -> float:
     """Herbster and Warmuth's rule. A row holds its weight less 1, and those present keep their total."""
     for i in range(len(present)):
@@ -158,7 +158,7 @@ def weigh_fixed_share(state: Floats, present: Ints, values: Floats, weights: Flo
     return normalise(weights, values)
 
 
-@kernel
+@lean_kernel
 def learn_fixed_share(state: Floats, keep: float, rate: float, present: Ints, values: Floats, target: Target,
                       weights: Floats) -> None:  # fmt: skip
     """The rate is in units of the typical spread of the gradient, whose mean square is row 0's ratio."""
@@ -211,7 +211,7 @@ def learn_fit(state: Floats, gram: Floats, keep: float, relative: bool, present:
     state[0, 0], state[0, 1] = keep * state[0, 0] + stake * variance, keep * state[0, 1] + 1
 
 
-@kernel
+@lean_kernel
 def _moments(values: Floats) -> tuple[float, float]:
     total = squares = 0.0
     for value in values:
@@ -222,7 +222,7 @@ def _moments(values: Floats) -> tuple[float, float]:
     return mean, squares / len(values)
 
 
-@kernel
+@lean_kernel
 def _faded(value: float, keep: float) -> float:
     """What has faded to nothing becomes zero, because arithmetic on subnormal numbers is slow."""
     return keep * value if abs(value) > 1e-290 else 0.0

@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from fgraph.learners.timeline import trips
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Floats, Ints, lean_kernel
 
 ARRIVED, G_SQUARED, BACKLOG, FALLBACKS = (0, 0), (0, 1), (1, 0), (1, 1)
 SUMS = 2
@@ -22,13 +22,13 @@ def guarantee(state: Floats) -> float:
     return 2 * float(threshold(state))
 
 
-@kernel
+@lean_kernel
 def threshold(state: Floats) -> float:
     fallback = math.sqrt(state[G_SQUARED])
     return fallback + min(state[BACKLOG], fallback)
 
 
-@kernel
+@lean_kernel
 def overrule(state: Floats, present: Ints, weights: Floats) -> bool:
     """Whether the round is the fallback's. If it has any positive regret to match, that replaces `weights`."""
     regret = matched = 0.0
@@ -41,7 +41,7 @@ def overrule(state: Floats, present: Ints, weights: Floats) -> bool:
     return True
 
 
-@kernel
+@lean_kernel
 def account(state: Floats, present: Ints, losses: Floats, weights: Floats, paid: float, stake: float,
             arrived_before: float, was_overruled: bool) -> None:  # fmt: skip
     """Book a round's outcome. `paid` is at least its forecast's loss, and `stake` multiplies all its losses."""

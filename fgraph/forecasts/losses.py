@@ -8,7 +8,7 @@ import numpy as np
 
 from fgraph._checks import one_of, real_number
 from fgraph._errors import Option, OptionError
-from fgraph.solvers.kernel import Floats, kernel
+from fgraph.solvers.kernel import Floats, lean_kernel
 
 LOSSES = ("absolute", "squared", "pinball", "percentage")
 ABSOLUTE, SQUARED, PINBALL, PERCENTAGE, CUSTOM = range(5)
@@ -99,7 +99,7 @@ class Target(NamedTuple):
     curve: Floats
 
 
-@kernel
+@lean_kernel
 def slope_at(target: Target, forecast: float) -> float:
     error = forecast - target.outcome
     if target.code == SQUARED:
@@ -112,7 +112,7 @@ def slope_at(target: Target, forecast: float) -> float:
     return np.sign(error) / (abs(target.outcome) if target.code == PERCENTAGE else 1.0)
 
 
-@kernel
+@lean_kernel
 def loss_at(target: Target, forecast: float) -> float:
     """Exact for the named losses. For a custom one it is a chord's value, which is at least the loss."""
     if target.code == CUSTOM:
@@ -121,7 +121,7 @@ def loss_at(target: Target, forecast: float) -> float:
     return slope_at(target, forecast) * (forecast - target.outcome) / (2 if target.code == SQUARED else 1)
 
 
-@kernel
+@lean_kernel
 def _knot_before(target: Target, forecast: float) -> tuple[int, float]:
     step = (target.high - target.low) / (KNOTS - 1)
     return max(0, min(int((forecast - target.low) / step), KNOTS - 2)), step

@@ -4,13 +4,13 @@ import numpy as np
 
 from fgraph.forecasts.blends import normalise, weigh_median
 from fgraph.forecasts.losses import Target
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Floats, Ints, lean_kernel
 
 CROWD = 5
 FARTHEST, WORST, SUSPECT, SUSPECTED_AT = BARS = range(4)
 
 
-@kernel
+@lean_kernel
 def rein_in(habits: Floats, present: Ints, values: Floats, tame: Floats, middle: Floats, spare: Floats,
             learns: bool) -> float:  # fmt: skip
     """Set `tame` to the forecasts, each drawn to within max(3, 100 / K) median deviations of the median.
@@ -33,7 +33,7 @@ def rein_in(habits: Floats, present: Ints, values: Floats, tame: Floats, middle:
     return median
 
 
-@kernel
+@lean_kernel
 def untame(weights: Floats, values: Floats, tame: Floats, median: float, middle: Floats) -> None:
     """Turn weights on the tame forecasts into weights on the true ones: what was drawn in goes to the median."""
     moved = 0.0
@@ -45,7 +45,7 @@ def untame(weights: Floats, values: Floats, tame: Floats, median: float, middle:
         weights[i] += moved * middle[i]
 
 
-@kernel
+@lean_kernel
 def is_plausible(bars: Floats, target: Target, values: Floats, losses: Floats, made: float, now: float) -> bool:
     """A round 5 times as far off as any recent one, or with 100 times its loss, is taken for a typing error.
 

@@ -8,7 +8,7 @@ from fgraph.forecasts import blends, guard, outliers
 from fgraph.forecasts.blends import BOA, DEFAULT, FIXED_SHARE, INVERSE_LOSS, MEAN, MEDIAN, METHODS, MLPOL, RELATIVE_FIT
 from fgraph.forecasts.losses import Loss, Target, loss_at
 from fgraph.forecasts.simplex import minimise
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Floats, Ints, lean_kernel
 
 MAX_EXPERTS = 1000
 FORECAST, ARRIVED_BEFORE, OVERRULED, PROPOSALS = range(4)  # the columns of a round's notes; a proposal for each blend
@@ -82,29 +82,32 @@ def advance(memory: Memory, ledger: Ledger, events: Ints, method: str, loss: Los
     """An event t >= 0 forecasts round t, and ~t learns from its outcome, if it has one."""
     piece = 1 + 100_000_000 // (500 + ledger.forecasts.shape[1] ** 3 // 10)  # Ctrl-C is heard between pieces
     settings = _TABLES[method], method == DEFAULT, loss.code, loss.quantile or 0.0
+    room = _Room.of(len(METHODS[method]), ledger.forecasts.shape[1])
     for first in range(0, len(events), piece):
-        _advance(memory, ledger, events[first : first + piece], *settings)
+        _advance(memory, ledger, events[first : first + piece], room, *settings)
 
 
 class _Room(NamedTuple):
     blends: Ints
+    everyone: Ints
     support: Ints
     factor: Floats
     proposed: Floats
     shares: Floats
+    vectors: Floats
     spare: Floats
 
+    @staticmethod
+    def of(count: int, experts: int) -> "_Room":
+        shapes = (experts + 2, experts), (count, experts), count, (4, experts), experts
+        return _Room._make([np.arange(count), np.arange(experts), np.arange(experts), *map(np.empty, shapes)])
 
-@kernel
+
+@lean_kernel
 def _advance(
-    memory: Memory, ledger: Ledger, events: Ints, method: Floats, reins: bool, code: int, level: float
+    memory: Memory, ledger: Ledger, events: Ints, room: _Room, method: Floats, reins: bool, code: int, level: float
 ) -> None:
-    experts, count = ledger.forecasts.shape[1], len(method)
-    everyone, blend_numbers, vectors = np.empty(experts, np.int64), np.empty(count, np.int64), np.empty((5, experts))
-    for number in range(count):
-        blend_numbers[number] = number
-    factor, proposed = np.empty((experts + 2, experts)), np.empty((count, experts))
-    room = _Room(blend_numbers, np.empty(experts, np.int64), factor, proposed, np.empty(count), vectors[4])
+    experts, everyone, vectors = ledger.forecasts.shape[1], room.everyone, room.vectors
     for event in events:
         t, size, low, high = max(event, ~event), 0, np.inf, -np.inf
         for k in range(experts):
@@ -143,7 +146,7 @@ def _advance(
                 _learn(memory, method, present, tame, tame_losses, target, notes[PROPOSALS:], room)
 
 
-@kernel
+@lean_kernel
 def _weigh(memory: Memory, method: Floats, present: Ints, values: Floats, proposals: Floats, room: _Room) -> None:
     """Fill `proposals` with each blend's forecast, and `room.spare` with the mixture of their weights."""
     for number in range(len(method)):
@@ -174,7 +177,7 @@ def _weigh(memory: Memory, method: Floats, present: Ints, values: Floats, propos
         room.spare[i] = weight
 
 
-@kernel
+@lean_kernel
 def _learn(memory: Memory, method: Floats, present: Ints, values: Floats, losses: Floats, target: Target,
            proposals: Floats, room: _Room) -> None:  # fmt: skip
     """Gradients are taken at today's weights. The mixer judges each blend by what it proposed at the time."""
@@ -197,7 +200,7 @@ def _learn(memory: Memory, method: Floats, present: Ints, values: Floats, losses
         blends.learn_boa(memory.mixer, room.blends, proposals, target, room.shares)
 
 
-@kernel
+@lean_kernel
 def _differ(low: float, high: float, scale: float) -> bool:
     """The rules are scale-free, so they would learn from rounding errors as eagerly as from data."""
     return high - low > 1e-13 * max(abs(low), abs(high), scale, 1e-130)
