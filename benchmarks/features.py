@@ -118,11 +118,14 @@ def beside_release(data: Path | None) -> None:
 def demo(data: Path | None) -> None:
     heading("fgraph demo", "version", "first ever run", "later runs")
     code = "import runpy, sys; sys.argv[1:] = ['demo']; runpy.run_module('fgraph', run_name='__main__')"
-    for name, run in {"0.1.0": released, "now": current}.items():
-        if run("import fgraph.cli") is not None:
-            with tempfile.TemporaryDirectory() as cache:
-                job = partial(run, code, NUMBA_CACHE_DIR=cache)
-                row(name, duration(timed(job, repeats=1)[0]), duration(timed(job, 3, 3)[0]))
+    runs = {name: run for name, run in {"0.1.0": released, "now": current}.items() if run("import fgraph.cli") == ""}
+    times: dict[str, list[list[float]]] = {name: [] for name in runs}
+    for name in [*runs] * 4:  # in turn, so that both feel the same load on the machine
+        with tempfile.TemporaryDirectory() as cache:
+            job = partial(runs[name], code, NUMBA_CACHE_DIR=cache)
+            times[name].append([timed(job, repeats=1)[0] for _ in range(2)])
+    for name, pairs in times.items():
+        row(name, *map(duration, np.min(pairs, axis=0)))
 
 
 def process(*arguments: object, **environment: str) -> str:
@@ -188,7 +191,7 @@ def start_up(data: Path | None) -> None:
 
 
 _SCALING = """
-import time, numpy as np, fgraph as fg
+import time, numpy as np, fgraph as fg, harness
 def measure(rounds):
     rng = np.random.default_rng(1)
     delays = rng.integers(0, 21, rounds)
@@ -198,7 +201,7 @@ def measure(rounds):
     {call}
     return time.perf_counter() - started
 measure(100)
-print(min(measure({rounds}) for _ in range(2)), open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+print(min(measure({rounds}) for _ in range(2)), harness.peak_megabytes())
 """
 
 
@@ -206,9 +209,9 @@ def scaling(data: Path | None) -> None:
     heading("Delays uniform on 0..20", "call", "T = 100,000", "T = 1,000,000", "growth", "peak memory")
     calls = ["fg.upper_bound(g)", "fg.lower_bound(g)", "fg.lower_bound(fg.bounded_recall(len(g), 20))"]
     for call in [*calls, "fg.play(g, losses, fg.FlowHedge())", "fg.play(g, losses)"]:
-        outputs = (process("-c", _SCALING.format(call=call, rounds=rounds)) for rounds in (100_000, 1_000_000))
+        outputs = (current(_SCALING.format(call=call, rounds=rounds)) for rounds in (100_000, 1_000_000))
         (small, before), (large, peak) = (map(float, output.split()) for output in outputs)
-        memory = f"{before / 1024:.0f} to {peak / 1024:.0f} MB"
+        memory = f"{before:.0f} to {peak:.0f} MB"
         row(f"`{call}`", duration(small), duration(large), f"{large / small:.1f}x", memory)
 
 

@@ -61,7 +61,7 @@ EVERY = {name: partial(build, rounds) for name, (build, rounds) in LOCAL.items()
 def _certified(
     build: Callable[[], fg.Graph], tol: float, program: Callable[..., Any] = fg.upper_bound
 ) -> tuple[float, Any]:
-    seconds, bound = timed(lambda: program(build(), tol=tol), 1.0, 3)
+    seconds, bound = timed(lambda: program(build(), tol=tol), 10, 3)
     bound.verify()
     return seconds, bound
 
@@ -167,13 +167,13 @@ def scale(data: Path | None) -> None:
     ]
     for program, name, build, tol, sizes in ladders:
         code = f"""
-import resource, general
+import general, harness
 from general import *
 build = lambda T: {build}
 fg.{program}(build(2000), tol={tol}).verify()
 for T in {sizes}:
     seconds = general._certified(lambda: build(T), {tol}, fg.{program})[0]
-    print(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)"""
+    print(seconds, harness.peak_megabytes())"""
         before = None
         for rounds, line in zip(sizes, current(code).splitlines(), strict=True):
             seconds, megabytes = float(line.split()[0]), line.split()[1]

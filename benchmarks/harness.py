@@ -77,6 +77,11 @@ def _released_tree() -> Path | None:
     return tree
 
 
+def peak_megabytes() -> int:
+    """On Linux. `resource` would count the parent process's peak too."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
+
+
 def duration(seconds: float) -> str:
     if seconds >= 0.9995:
         return f"{seconds:.3g} s"

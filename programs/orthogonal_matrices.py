@@ -18,6 +18,7 @@ from fgraph.solvers.kernel import Bools, Floats
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.semidefinite.definite import is_definite_matrix
 from fgraph.solvers.semidefinite.theta import Incumbent, dominates, nearest_correlation, proved_correlation, solve_theta
+from fgraph.solvers.semidefinite.threads import one_thread_pool
 
 MAX_ROUNDS = 1_500
 
@@ -45,7 +46,8 @@ class Search:
         self.best = Incumbent(free[self._block], np.maximum(weights[self.counted] / (self.unit or 1), 1e-30))
 
     def run(self, tol: float, clock: Progress) -> "Search":
-        solve_theta(self.best, tol, clock)
+        with one_thread_pool():
+            solve_theta(self.best, tol, clock)
         return self
 
     def offer(self, correlation: Floats, prices: Floats) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from fgraph.solvers.kernel import Bools, Floats, Ints, kernel, lean_kernel
+from fgraph.solvers.kernel import Bools, Floats, Ints, lean_kernel
 
 
 def index_array(values: Any, name: str, bound: int) -> Ints:
@@ -169,21 +169,21 @@ def _match_sets(members: Ints, offsets: Ints, table: Ints, marks: Ints, twins: I
                 twins[node] = rival if entry == end else -1
 
 
-@kernel
+@lean_kernel
 def _place(keys: Ints, cursor: Ints, positions: Ints) -> None:
     for position in range(len(keys)):
         positions[cursor[keys[position]]] = position
         cursor[keys[position]] += 1
 
 
-@kernel
+@lean_kernel
 def _scatter(members: Ints, offsets: Ints, per_list: Floats, totals: Floats, greatest: bool) -> None:
     for index in range(len(offsets) - 1):
         for member in members[offsets[index] : offsets[index + 1]]:
             totals[member] = max(totals[member], per_list[index]) if greatest else totals[member] + per_list[index]
 
 
-@kernel
+@lean_kernel
 def _add_up(members: Ints, offsets: Ints, per_round: Floats, sums: Floats) -> None:
     for index in range(len(sums)):
         for member in members[offsets[index] : offsets[index + 1]]:

@@ -49,7 +49,7 @@ def _role(table: FileTable, position: int, has_labels: bool) -> str:
     is_counter = _COUNTER_NAME.fullmatch(bare_name(name))
     plain = "named" if is_counter or re.fullmatch(r"(?i:.*[\W_]id|unnamed: 0|)|.*[a-z]I[dD]", name) else "action"
     try:
-        values = np.asarray(pa.array(column).cast(pa.float64()))
+        values = np.asarray(column if column.dtype == float else pa.array(column).cast(pa.float64()))
     except pa.ArrowException:
         if any(re.fullmatch(r"-?\d*[.,]0*[1-9][\de-]*", str(cell)) for cell in column.head()):
             return plain  # a fraction settles it, and spares a wide table the passes below
@@ -62,7 +62,7 @@ def _role(table: FileTable, position: int, has_labels: bool) -> str:
         if not len(cells.values) or not is_number(cells).all() or (cells.is_text and cells.matches(".*[.,].*").any()):
             return "text" if is_date(cells).any() else plain  # an action written badly, such as 5%, must fail as one
         values = numbers(cells).to_numpy()
-    if (values < 0).any() or (values > np.floor(values)).any():
+    if any((part < 0).any() or (part > np.floor(part)).any() for part in (values[:100], values)):
         return plain
     steps = np.diff(values[np.isfinite(values)])
     if is_counter and (steps > 0).sum() == rows - 1:

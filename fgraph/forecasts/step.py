@@ -1,6 +1,6 @@
 """The combiner's two steps, forecast and learn. A backtest and a live combiner run them through the same loop."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -99,7 +99,7 @@ class _Room(NamedTuple):
 
     @staticmethod
     def of(count: int, experts: int) -> "_Room":
-        shapes = (experts + 2, experts), (count, experts), count, (4, experts), experts
+        shapes: tuple[Any, ...] = (experts + 2, experts), (count, experts), count, (4, experts), experts
         return _Room._make([np.arange(count), np.arange(experts), np.arange(experts), *map(np.empty, shapes)])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fgraph.graphs.base import MAX_EDGES, Graph, Labels, as_columns, check_edge_count, too_many_edges
 from fgraph.graphs.rows import prefixes, within
-from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
+from fgraph.solvers.kernel import Bools, Floats, Ints, lean_kernel
 from fgraph.solvers.networks import dag
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.networks.spans import Spans
@@ -220,7 +220,7 @@ def partial_order_of(sees: Lists, labels: Labels = None) -> TransitiveGraph | No
     return None if hasse is None else graph_of_network(dag.network_of(hasse, order), labels)
 
 
-@kernel
+@lean_kernel
 def _each_arrives_in_time(members: Ints, offsets: Ints, starts: Ints, ends: Ints) -> bool:
     for order in range(len(offsets) - 1):
         for entry in range(offsets[order] + 1, offsets[order + 1]):
@@ -229,7 +229,7 @@ def _each_arrives_in_time(members: Ints, offsets: Ints, starts: Ints, ends: Ints
     return True
 
 
-@kernel
+@lean_kernel
 def _carry_greatest(arcs: Ints, tail: Ints, head: Ints, values: Floats, greatest: Floats) -> None:
     for arc in arcs:
         for k in range(values.shape[1]):

@@ -107,7 +107,7 @@ def _at(lower: Lanes, row: int, seat: int) -> float:
 
 
 @inline_kernel
-def _pivot(k: int, earlier: tuple[Any, ...], shared: tuple[Any, ...]) -> Any:
+def _pivot(k: np.int64, earlier: tuple[Any, ...], shared: tuple[Any, ...]) -> Any:
     """Complete the block's row k with what the front and the earlier rows add to it, and invert its sum.
     The next row waits only for the quick inverse in single precision, which is returned."""
     width, seats, rows, height, front, lower, inverse = shared
@@ -143,10 +143,11 @@ def _eliminate(
                 lower[cell[i]] += np.float32(scale * scaling[edges[i]])
         width, seats, rows = _block(seat, offset, block)
         shared = width, seats, rows, height, front, lower, inverse[4 * block :]
-        i0 = _pivot(0, (none, none, none), shared)
-        i1 = _pivot(1, (i0, none, none), shared)
-        i2 = _pivot(2, (i0, i1, none), shared)
-        i3 = _pivot(3, (i0, i1, i2), shared)
+        # numba would compile `_pivot` anew for each literal.
+        i0 = _pivot(np.int64(0), (none, none, none), shared)
+        i1 = _pivot(np.int64(1), (i0, none, none), shared)
+        i2 = _pivot(np.int64(2), (i0, i1, none), shared)
+        i3 = _pivot(np.int64(3), (i0, i1, i2), shared)
         (s0, s1, s2, s3), (r0, r1, r2, r3) = seats, rows
         for c in range(0, width, 16):
             p, q = times(load(lower, r0 + c), i0), times(load(lower, r1 + c), i1)

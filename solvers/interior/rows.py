@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from fgraph.solvers.kernel import Floats, Ints, kernel, lean_kernel
+from fgraph.solvers.kernel import Floats, Ints, lean_kernel
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Rows:
         return out
 
 
-@kernel
+@lean_kernel
 def _differences(minus: Ints, plus: Ints, columns: int, first: Ints, column: Ints, value: Floats) -> None:
     entry = 0
     for row in range(len(plus)):
@@ -86,7 +86,7 @@ def _ends(first: Ints, column: Ints, low: Ints, high: Ints) -> None:
             high[row] = column[first[row] + 1]
 
 
-@kernel
+@lean_kernel
 def _times(first: Ints, column: Ints, value: Floats, vector: Floats, out: Floats) -> None:
     for row in range(len(out)):
         start, stop = first[row], first[row + 1]
@@ -99,7 +99,7 @@ def _times(first: Ints, column: Ints, value: Floats, vector: Floats, out: Floats
         out[row] = total
 
 
-@kernel
+@lean_kernel
 def _transpose_times(first: Ints, column: Ints, value: Floats, vector: Floats, out: Floats) -> None:
     for row in range(len(vector)):
         start, stop = first[row], first[row + 1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fgraph.solvers.kernel import Bools, Ints, kernel
+from fgraph.solvers.kernel import Bools, Ints, lean_kernel
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists, first_twins
 
@@ -73,7 +73,7 @@ def network_of(parents: Lists, order: Ints) -> Network:
     return Network(number[tail], number[head], rounds, int(number[-1]) + 1)
 
 
-@kernel
+@lean_kernel
 def _depth_first(parents: Ints, first: Ints, cursor: Ints, state: Ints, stack: Ints, order: Ints) -> int:
     """Fill `order` and return 0, or stop at a cycle and return the depth of `stack`."""
     placed = 0
@@ -98,7 +98,7 @@ def _depth_first(parents: Ints, first: Ints, cursor: Ints, state: Ints, stack: I
     return 0
 
 
-@kernel
+@lean_kernel
 def _cover(parents: Ints, first: Ints, marks: Ints, keep: Bools) -> bool:
     is_parent, implied = marks[0], marks[1]
     for node in range(len(first) - 1):
@@ -115,7 +115,7 @@ def _cover(parents: Ints, first: Ints, marks: Ints, keep: Bools) -> bool:
     return True
 
 
-@kernel
+@lean_kernel
 def _drop_shortcuts(parents: Ints, first: Ints, recent: Ints, keep: Bools) -> None:
     """Bit b of recent[v, w] says that node 64 (v // 64 - w) + b is an ancestor of v."""
     words = recent.shape[1]

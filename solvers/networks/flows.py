@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
+from fgraph.solvers.kernel import Bools, Floats, Ints, lean_kernel
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists, index_array
 
@@ -93,7 +93,7 @@ def decompose(network: Network, flow: Ints, limit: int) -> tuple[Lists, Ints] | 
     return paths, bundles[0, :count].copy()
 
 
-@kernel
+@lean_kernel
 def _advance(
     arcs: Ints, tail: Ints, head: Ints, flow: Ints, rounds: int, ends: Ints, bundles: Ints, steps: Ints
 ) -> int:
@@ -135,7 +135,7 @@ def _advance(
     return count
 
 
-@kernel
+@lean_kernel
 def _trace(latest: Ints, steps: Ints, offsets: Ints, members: Ints) -> None:
     """Paths are followed 64 at a time, so that their cache misses overlap."""
     for first in range(0, len(latest), 64):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
+from fgraph.solvers.kernel import Bools, Floats, Ints, lean_kernel
 from fgraph.solvers.ragged import Lists, index_array
 
 
@@ -114,14 +114,14 @@ class Network:
         return Network(number[tail], number[head], sum(part.rounds for part in parts), len(anchors))
 
 
-@kernel
+@lean_kernel
 def _relax(arcs: Ints, origin: Ints, target: Ints, lengths: Floats, longest: Floats) -> None:
     for arc in arcs:
         reached = longest[origin[arc]] + (lengths[arc] if arc < len(lengths) else 0.0)
         longest[target[arc]] = max(longest[target[arc]], reached)
 
 
-@kernel
+@lean_kernel
 def _follow(choice: Ints, head: Ints, path: Ints) -> int:
     node = length = 0
     while node < len(choice) - 1:
@@ -131,7 +131,7 @@ def _follow(choice: Ints, head: Ints, path: Ints) -> int:
     return length
 
 
-@kernel
+@lean_kernel
 def _spread(arcs: Ints, tail: Ints, head: Ints, ratios: Floats, arriving: Floats) -> None:
     arriving[0] = 1.0
     for arc in arcs:
@@ -139,7 +139,7 @@ def _spread(arcs: Ints, tail: Ints, head: Ints, ratios: Floats, arriving: Floats
         arriving[head[arc]] += ratios[arc]
 
 
-@kernel
+@lean_kernel
 def _collect(
     arcs: Ints,
     first: Ints,
@@ -170,7 +170,7 @@ def _collect(
     return True
 
 
-@kernel
+@lean_kernel
 def _reach(arcs: Ints, first: Ints, head: Ints, origins: Ints, targets: Ints, scratch: Ints, found: Bools) -> None:
     visited, queue = scratch[0], scratch[1]
     for query in range(len(origins)):
@@ -185,7 +185,7 @@ def _reach(arcs: Ints, first: Ints, head: Ints, origins: Ints, targets: Ints, sc
         found[query] = done < length
 
 
-@kernel
+@lean_kernel
 def _first_parallel(arcs: Ints, tail: Ints, head: Ints, latest: Ints, leaders: Ints) -> None:
     for arc in arcs:
         rival = latest[head[arc]]

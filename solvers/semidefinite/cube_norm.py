@@ -13,6 +13,7 @@ import scipy
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.semidefinite.definite import is_definite
+from fgraph.solvers.semidefinite.threads import one_thread_pool
 
 RANK, STEPS = 64, 12
 
@@ -35,7 +36,8 @@ def is_contraction(matrix: Floats, rows: Floats, columns: Floats, clock: Progres
         gram = matrix[first:, :stop] @ (matrix[first:stop, :stop] / columns[:stop] ** 2).T
         return np.eye(len(matrix) - first, stop - first) - gram / rows[first:, None] / rows[first:stop]
 
-    return is_definite(len(matrix), panel, clock)
+    with one_thread_pool():
+        return is_definite(len(matrix), panel, clock)
 
 
 def _scales(matrix: Any, clock: Progress) -> tuple[Floats, Floats] | None:
@@ -63,4 +65,5 @@ def _estimated_norm(matrix: Any, clock: Progress) -> float:
 
     operator = scipy.sparse.linalg.LinearOperator(matrix.shape, gram, dtype=np.float32)
     start = np.random.default_rng(0).standard_normal(len(matrix), np.float32)
-    return math.sqrt(scipy.sparse.linalg.eigsh(operator, 1, v0=start, tol=1e-2, return_eigenvectors=False)[0])
+    with one_thread_pool():
+        return math.sqrt(scipy.sparse.linalg.eigsh(operator, 1, v0=start, tol=1e-2, return_eigenvectors=False)[0])

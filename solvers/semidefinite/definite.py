@@ -11,6 +11,7 @@ import scipy
 
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
+from fgraph.solvers.semidefinite.threads import one_thread_pool
 
 PANEL = 384
 
@@ -44,5 +45,5 @@ def is_definite(size: int, panel: Callable[[int, int], Floats], clock: Progress)
 
 
 def is_definite_matrix(matrix: Floats) -> bool:
-    with Progress("checking a matrix") as clock:
+    with Progress("checking a matrix") as clock, one_thread_pool():
         return is_definite(len(matrix), lambda first, stop: matrix[first:, first:stop], clock)

@@ -95,10 +95,13 @@ class _PositivePart:
         side = slice(self._negative) if self._flipped else slice(self._negative, None)
         sizes = np.abs(self._values) + 1e-30
         self._side, self._shares = self._vectors[:, side], sizes[side, None] / (sizes[side, None] + sizes)
-        self._shares[:, side] = 0.5
+        self._shares[:, side], self._own_values = 0.5, self._values[side]
 
     def at(self, state: Any) -> Any:
-        half = self._side @ ((self._shares * (self._side.T @ state @ self._vectors)) @ self._vectors.T)
+        if state is self._centre:
+            half = (self._side * (self._own_values / 2)) @ self._side.T
+        else:
+            half = self._side @ ((self._shares * (self._side.T @ state @ self._vectors)) @ self._vectors.T)
         return state - half - half.T if self._flipped else half + half.T
 
     def error(self, state: Any) -> float:
