@@ -15,7 +15,6 @@ from fgraph.graphs.expiring import ExpiringGraph
 from fgraph.graphs.global_rounds import GlobalRoundsGraph
 from fgraph.graphs.transitive import ArrivalGraph, TransitiveGraph
 from fgraph.graphs.window import WindowGraph
-from fgraph.programs.colourings_check import copies_of_parts
 from fgraph.solvers.colouring.listed import first_fit, lags, undirected
 from fgraph.solvers.colouring.timeline import first_fit_in_line, heaviest_points
 from fgraph.solvers.kernel import Floats, Ints
@@ -109,18 +108,14 @@ def _(graph: ExpiringGraph, weights: Floats, clock: Progress) -> Iterator[Ints]:
 @_candidates.register
 def _(graph: CompositeGraph, weights: Floats, clock: Progress) -> Iterator[Ints]:
     """Colour the parts and the outer graph. Within an outer colour, the parts' k-th heaviest sets are joined."""
-    place, rank, outer_weights = (
-        np.empty(len(graph), np.int64),
-        np.empty(len(graph), np.int64),
-        np.empty(len(graph.parts)),
-    )
-    for part, places, rounds in copies_of_parts(graph):
+    rank, outer_weights = np.empty(len(graph), np.int64), np.empty(len(graph.parts))
+    for part, places, rounds in graph.copies():
         mean = weights[rounds].mean(axis=0)
         colours = find_colouring(part, mean, clock) if len(part) > 1 else np.zeros(1, np.int32)
-        place[rounds], rank[rounds] = places[:, None], _ranks(colours, mean)[colours]
+        rank[rounds] = _ranks(colours, mean)[colours]
         outer_weights[places] = weights[rounds].sum(axis=1) / (mean.sum() or 1) * squared_weight(colours, mean) ** 0.5
     outer = find_colouring(graph.outer, outer_weights, clock)
-    yield np.unique(outer[place] * (rank.max() + 1) + rank, return_inverse=True)[1]
+    yield np.unique(outer[graph.places[0]] * (rank.max() + 1) + rank, return_inverse=True)[1]
     yield from _by_edges(graph, weights, clock)
 
 

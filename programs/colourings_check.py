@@ -1,6 +1,5 @@
 """Whether sets of rounds are independent, without listing the edges of a graph that is stored in another way."""
 
-from collections.abc import Iterator
 from functools import singledispatch
 from typing import NamedTuple
 
@@ -15,8 +14,6 @@ from fgraph.graphs.window import WindowGraph
 from fgraph.programs.result import require
 from fgraph.solvers.kernel import Ints
 from fgraph.solvers.ragged import Lists, index_array
-
-BLOCK_EDGES = 2_000_000
 
 
 class Band(NamedTuple):
@@ -34,19 +31,6 @@ def band_of(graph: Graph) -> Band | None:
     return None if (stretches := graph.stretches()) is None else Band(*stretches)
 
 
-def edge_blocks(graph: Graph) -> Iterator[tuple[Ints, Lists]]:
-    """Consecutive rounds with what they see, a few million edges at a time."""
-    blocks = np.cumsum(graph.visible_counts, dtype=np.int64) // BLOCK_EDGES
-    for rounds in np.split(np.arange(len(graph)), np.flatnonzero(np.diff(blocks)) + 1):
-        yield rounds, graph.visible_lists(rounds)
-
-
-def copies_of_parts(graph: CompositeGraph) -> Iterator[tuple[Graph, Ints, Ints]]:
-    """Each distinct part, the outer rounds that it replaces, and a row of the whole's rounds for each of those."""
-    for part, places in zip(graph.shapes, Lists.grouping(graph.shape_of, len(graph.shapes)), strict=True):
-        yield part, places, graph.rounds.members[graph.rounds.offsets[places, None] + np.arange(len(part))]
-
-
 @singledispatch
 def are_independent(graph: Graph, rounds: Ints, sets: Ints) -> bool:
     """Whether no edge joins two rounds of one set, where rounds[i] is in the set with the number sets[i]."""
@@ -62,7 +46,7 @@ def are_independent(graph: Graph, rounds: Ints, sets: Ints) -> bool:
         if (graph.visible_max(greatest) < least).all():  # the sets' numbers rise along every edge
             return True
     member = scipy.sparse.csr_array((np.ones(len(rounds)), (rounds, sets)), (len(graph), sets.max(initial=0) + 1))
-    blocks = edge_blocks(graph)
+    blocks = graph.edge_blocks()
     return not any((sees.matrix(len(graph)) @ member).multiply(member[viewers]).nnz for viewers, sees in blocks)
 
 
@@ -72,7 +56,7 @@ def _(graph: CompositeGraph, rounds: Ints, sets: Ints) -> bool:
     if not are_independent(graph.outer, place[rounds], sets):
         return False
     entries = Lists.grouping(place[rounds], len(graph.parts))
-    for part, places, _ in copies_of_parts(graph):
+    for part, places, _ in graph.copies():
         # The copies of a small part are checked at once, each with sets of its own.
         for batch in [places] if len(part) < 1000 else places[:, None]:
             chosen = entries.take(batch)

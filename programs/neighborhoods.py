@@ -181,11 +181,11 @@ def runs_seen(graph: Graph, clock: Progress) -> tuple[Ints, Lists] | None:
     """
     rounds, stretches = len(graph), graph.stretches()
     position = np.arange(rounds) if stretches is None else np.argsort(np.lexsort(stretches[:0:-1]))
-    listed = np.cumsum(graph.visible_counts, dtype=np.int64)
     parts, room = [], min(graph.edge_count // LONG_RUN, MAX_EDGES // 2)
-    for chunk in np.split(np.arange(rounds), np.flatnonzero(np.diff(listed // FEW_EDGES)) + 1):
+    clock.check()
+    for _, sees in graph.edge_blocks():
         clock.check()
-        seen = increasing(renamed(graph.visible_lists(chunk), position))
+        seen = increasing(renamed(sees, position))
         is_first = np.append(np.diff(seen.members, prepend=-2) != 1, True)
         is_first[seen.offsets] = True
         starts = seen.where(is_first[:-1])

@@ -5,14 +5,14 @@ Each set I stands for a Gaussian of variance z_I that all of its rounds share.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
-from fgraph.programs.colourings_check import Band, band_of, checked_colours, edge_blocks
+from fgraph.programs.colourings_check import Band, band_of, checked_colours
 from fgraph.programs.result import require, weights_of
 from fgraph.solvers.colouring.listed import Pieces, overlap
 from fgraph.solvers.kernel import Floats, Ints
@@ -61,9 +61,7 @@ class Intervals:
     def noise(self, graph: Graph, rng: np.random.Generator) -> Floats:
         """The increments of one Brownian path."""
         lengths, starts, _ = self.masses(graph)
-        points, index = np.unique(np.concatenate([starts, starts + lengths]), return_inverse=True)
-        path = np.cumsum(np.sqrt(np.diff(points, prepend=0.0)) * rng.standard_normal(len(points)))
-        return path[index[len(graph) :]] - path[index[: len(graph)]]
+        return _increments(starts, starts + lengths, rng)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +138,7 @@ class Arcs:
         band = band_of(graph) if np.array_equal(self.rounds, np.arange(len(graph))) else None
         if band is None or not reach_on_line(band, self.starts, self.lengths) <= self.circumference:
             pieces = Pieces(Lists.grouping(rounds, len(graph)).offsets, starts, stops)
-            for viewers, sees in edge_blocks(graph):
+            for viewers, sees in graph.edge_blocks():
                 require(
                     not overlap(pieces, viewers[sees.owners], sees.members), "two rounds with an edge share a point"
                 )
@@ -153,9 +151,7 @@ class Arcs:
     def noise(self, graph: Graph, rng: np.random.Generator) -> Floats:
         """The increments of one Brownian path around the circle."""
         rounds, starts, stops = self.pieces
-        points, index = np.unique(np.concatenate([starts, stops]), return_inverse=True)
-        path = np.cumsum(np.sqrt(np.diff(points, prepend=0) / self.circumference) * rng.standard_normal(len(points)))
-        return sums_by(rounds, path[index[len(rounds) :]] - path[index[: len(rounds)]], len(graph))
+        return sums_by(rounds, _increments(starts, stops, rng, self.circumference), len(graph))
 
 
 Packing = Singletons | Intervals | Sets | Colours | Arcs
@@ -171,6 +167,13 @@ def reach_on_line(band: Band, starts: Ints, lengths: Ints) -> float:
         return np.inf
     reach = np.where(band.first <= band.last, np.maximum.accumulate(latest)[band.last], stops)
     return float((np.maximum(reach, stops) - starts).max(initial=0, where=lengths > 0))
+
+
+def _increments(starts: Any, stops: Any, rng: np.random.Generator, unit: float = 1.0) -> Floats:
+    """Of one Brownian path, whose variance grows by 1 in each `unit`."""
+    points, index = np.unique(np.concatenate([starts, stops]), return_inverse=True)
+    path = np.cumsum(np.sqrt(np.diff(points, prepend=0) / unit) * rng.standard_normal(len(points)))
+    return path[index[len(starts) :]] - path[index[: len(starts)]]
 
 
 def viewers_of(members: "scipy.sparse.csr_array", graph: Graph) -> "scipy.sparse.csr_array":

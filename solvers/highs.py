@@ -1,6 +1,5 @@
 """Linear and integer programs by HiGHS, with a progress bar, a time limit and a working Ctrl-C."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,14 +43,7 @@ def minimise(
         solver.setOptionValue(name, value)
     solver.passModel(lp)
     solver.HandleUserInterrupt = True
-    with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(solver.run)
-        try:
-            while wait([running], 0.1).not_done:
-                clock.tick(0)
-        finally:
-            solver.cancelSolve()
-    running.result()
+    clock.oversee(solver.run, solver.cancelSolve)
     found = solver.getSolution()
     return Solved(
         np.array(found.col_value) if found.value_valid else None,

@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from threading import Thread
 from typing import Any, Self, TypeVar
 
@@ -83,6 +83,19 @@ class Progress:
             if self.expired:
                 atexit.register(worker.join)  # a C++ call that returns while Python shuts down aborts the process
                 raise Expired
+        return running.result()
+
+    def oversee(self, search: Callable[[], Result], stop: Callable[[], Any]) -> Result:
+        """Run a library's search in a thread, so that Ctrl-C is heard here and can stop it."""
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(search)
+            try:
+                while wait([running], 0.1).not_done:
+                    self.tick(0)
+            finally:
+                while not running.done():  # a stop that comes before the search has begun is lost
+                    stop()
+                    wait([running], 0.05)
         return running.result()
 
     def tick(self, steps: int = 1, note: str | None = None) -> None:

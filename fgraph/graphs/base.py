@@ -3,7 +3,7 @@
 import copy
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 MAX_ROUNDS = 10_000_000
 MAX_EDGES = 50_000_000
 MAX_NETWORKX_EDGES = 5_000_000
+BLOCK_EDGES = 2_000_000
 
 Labels = Any  # None, a range, a tuple of nodes, or the pandas index of an event log
 
@@ -86,6 +87,12 @@ class Graph(ABC):
     def edge_lists(self) -> Lists:
         """What every round sees, in increasing order."""
         return increasing(self.visible_lists(np.arange(len(self))))
+
+    def edge_blocks(self) -> Iterator[tuple[Ints, Lists]]:
+        """Consecutive rounds with what they see, a few million edges at a time, so that there may be any number."""
+        blocks = np.cumsum(self.visible_counts, dtype=np.int64) // BLOCK_EDGES
+        for rounds in np.split(np.arange(len(self)), np.flatnonzero(np.diff(blocks)) + 1):
+            yield rounds, self.visible_lists(rounds)
 
     def are_orders(self, orders: Lists) -> bool:
         """Whether, in each list, every round sees all earlier ones."""

@@ -1,6 +1,6 @@
 """Graphs made by putting a whole graph in the place of each round of another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -99,11 +99,16 @@ class CompositeGraph(NestedGraph):
         columns = np.asarray(values, float).reshape(len(self), -1)
         totals = join.reduceat(columns[self.rounds.members], self.rounds.offsets[:-1])
         answers = getattr(self.outer, query)(totals)[self.places[0]]
-        for shape, copies in self._by_shape(np.arange(len(self.parts))):
-            rounds = self.rounds.take(copies).members.reshape(len(copies), -1).T
+        for shape, _, copies in self.copies():
+            rounds = copies.T
             inner = getattr(shape, query)(columns[rounds].reshape(len(shape), -1))
             answers[rounds] = join(answers[rounds], inner.reshape(*rounds.shape, -1))
         return answers.reshape(values.shape)
+
+    def copies(self) -> Iterator[tuple[Graph, Ints, Ints]]:
+        """Each distinct part, the outer rounds that it replaces, and a row of this graph's rounds for each of those."""
+        for shape, parts in self._by_shape(np.arange(len(self.parts))):
+            yield shape, parts, self.rounds.take(parts).members.reshape(len(parts), -1)
 
     def _by_shape(self, parts: Ints) -> list[tuple[Graph, Ints]]:
         """Each shape among these parts, and the positions at which it stands."""

@@ -12,6 +12,7 @@ from fgraph.graphs.window import window_graph
 from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.ragged import Lists, index_array
+from fgraph.solvers.segments import sums_around, sums_in
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,24 +83,18 @@ class ExpiringGraph(Graph):
         seen, final_turn = orders.members[followed], turns[orders.offsets[owners[followed] + 1] - 1]
         return bool(((self.first_viewer[seen] <= turns[followed + 1]) & (final_turn <= self.last_viewer[seen])).all())
 
+    @cached_property
+    def _runs(self) -> Lists:
+        return Lists.sized(np.column_stack([self.first_viewer, self.last_viewer + 1]).ravel(), np.full(len(self), 2))
+
     def visible_sum(self, values: Floats) -> Floats:
-        return self._over_visible(values, False)
+        return sums_around(self._runs, self.turn, as_columns(values, len(self))).reshape(values.shape)
 
     def visible_max(self, values: Floats) -> Floats:
-        return self._over_visible(values, True)
-
-    def _over_visible(self, values: Floats, greatest: bool) -> Floats:
-        columns = as_columns(values, len(self))
-        tree = np.full((2 * len(self), columns.shape[1]), -np.inf if greatest else 0.0)
-        _spread_over_stretches(self.first_viewer, self.last_viewer, columns, tree, greatest)
-        return tree[len(self) + self.turn].reshape(values.shape)
+        return sums_around(self._runs, self.turn, as_columns(values, len(self)), greatest=True).reshape(values.shape)
 
     def viewer_sum(self, values: Floats) -> Floats:
-        columns = as_columns(values, len(self))
-        tree, sums = np.zeros((2 * len(self), columns.shape[1])), np.zeros(columns.shape)
-        tree[len(self) + self.turn] = columns
-        _sum_over_stretches(self.first_viewer, self.last_viewer, tree, sums)
-        return sums.reshape(values.shape)
+        return sums_in(self._runs, self.turn, as_columns(values, len(self))).reshape(values.shape)
 
     def stretches(self) -> tuple[Ints, Ints, Ints]:
         return self.turn, self.first_viewer, self.last_viewer
@@ -174,33 +169,3 @@ def _list_unexpired(arrivals: Ints, latest: Ints, turns: Ints, offsets: Ints, me
             vertex += 1
             while not vertex & 1:
                 vertex >>= 1
-
-
-@kernel
-def _spread_over_stretches(first: Ints, last: Ints, values: Floats, tree: Floats, greatest: bool) -> None:
-    for s in range(len(first)):
-        low, high = first[s] + len(first), last[s] + len(first) + 1
-        while low < high:
-            for vertex, is_used in ((low, low & 1), (high - 1, high & 1)):
-                for k in range(tree.shape[1] * is_used):
-                    held = tree[vertex, k]
-                    tree[vertex, k] = max(held, values[s, k]) if greatest else held + values[s, k]
-            low, high = (low + 1) >> 1, high >> 1
-    for vertex in range(2, len(tree)):
-        for k in range(tree.shape[1]):
-            held = tree[vertex, k]
-            tree[vertex, k] = max(held, tree[vertex >> 1, k]) if greatest else held + tree[vertex >> 1, k]
-
-
-@kernel
-def _sum_over_stretches(first: Ints, last: Ints, tree: Floats, sums: Floats) -> None:
-    for vertex in range(len(tree) - 1, 1, -1):
-        for k in range(tree.shape[1]):
-            tree[vertex >> 1, k] += tree[vertex, k]
-    for s in range(len(first)):
-        low, high = first[s] + len(first), last[s] + len(first) + 1
-        while low < high:
-            for vertex, is_used in ((low, low & 1), (high - 1, high & 1)):
-                for k in range(tree.shape[1] * is_used):
-                    sums[s, k] += tree[vertex, k]
-            low, high = (low + 1) >> 1, high >> 1

@@ -14,6 +14,7 @@ from fgraph.solvers.networks.network import Network
 from fgraph.solvers.networks.spans import Spans
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
+from fgraph.solvers.segments import sums_around, sums_in
 
 MAX_CHAIN_WORK = 2_000_000_000  # chains times arcs
 
@@ -57,15 +58,19 @@ class TransitiveGraph(Graph):
     def visible_sum(self, values: Floats) -> Floats:
         if self.spans is None:
             return self._sum_by_chains(values, of_viewers=False)
-        return self.spans.sums(values)[self.starts]
+        sums = sums_in(self.spans.ends, self.spans.position, as_columns(values, len(self)))
+        return sums[self.starts].reshape(values.shape)
 
     def viewer_sum(self, values: Floats) -> Floats:
-        if values.size > len(self) ** 2:  # many copies of a small graph
-            return super().viewer_sum(values)
         if self.spans is None:
             return self._sum_by_chains(values, of_viewers=True)
-        sums = [self.spans.spread(self.starts, column) for column in as_columns(values, len(self)).T]
-        return np.column_stack(sums).reshape(values.shape)
+        per_node = self._per_node(self.starts, as_columns(values, len(self)))
+        return sums_around(self.spans.ends, self.spans.position, per_node).reshape(values.shape)
+
+    def _per_node(self, nodes: Ints, values: Floats) -> Floats:
+        sums = np.zeros((self.network.nodes, *values.shape[1:]))
+        np.add.at(sums, nodes, values)
+        return sums
 
     def _sum_by_chains(self, values: Floats, of_viewers: bool) -> Floats:
         """Split the rounds into chains. A round sees a prefix of each, whose length is a longest path."""
@@ -98,12 +103,10 @@ class TransitiveGraph(Graph):
             raise too_many_edges()
         return lists
 
-    def _sees(self, later: Ints, earlier: Ints) -> Bools:
-        return self.network.reaches(self.ends[earlier], self.starts[later])
-
     def are_orders(self, orders: Lists) -> bool:
         follows = np.diff(orders.owners) == 0
-        return bool(self._sees(orders.members[1:][follows], orders.members[:-1][follows]).all())
+        earlier, later = orders.members[:-1][follows], orders.members[1:][follows]
+        return bool(self.network.reaches(self.ends[earlier], self.starts[later]).all())
 
     def _induced(self, rounds: Ints) -> Graph:
         if len(rounds) * len(self) <= MAX_EDGES // 10:
@@ -142,8 +145,10 @@ class ArrivalGraph(TransitiveGraph):
     @property
     def backlog(self) -> int:
         """The most rounds that have started and not arrived at one moment."""
-        nodes = self.network.nodes
-        return int(np.cumsum(np.bincount(self.starts, minlength=nodes) - np.bincount(self.ends)).max())
+        return int(self.most_pending(np.ones(len(self))))
+
+    def most_pending(self, weights: Floats) -> float:
+        return float(np.cumsum(self._per_node(self.starts, weights) - self._per_node(self.ends, weights)).max())
 
     @cached_property
     def _arrivals(self) -> Lists:
@@ -154,9 +159,6 @@ class ArrivalGraph(TransitiveGraph):
         check_edge_count(counts.sum())
         return prefixes(self._arrivals.members, counts)
 
-    def _sees(self, later: Ints, earlier: Ints) -> Bools:
-        return self.ends[earlier] <= self.starts[later]
-
     def are_orders(self, orders: Lists) -> bool:
         return _each_arrives_in_time(orders.members, orders.offsets, self.starts, self.ends)
 
@@ -165,11 +167,6 @@ class ArrivalGraph(TransitiveGraph):
 
     def viewer_sum(self, values: Floats) -> Floats:
         return np.cumsum(self._per_node(self.starts, values)[::-1], axis=0)[::-1][self.ends]
-
-    def _per_node(self, nodes: Ints, values: Floats) -> Floats:
-        sums = np.zeros((self.network.nodes, *values.shape[1:]))
-        np.add.at(sums, nodes, values)
-        return sums
 
     def stretches(self) -> tuple[Ints, Ints, Ints]:
         starting, turn = Lists.grouping(self.starts, self.network.nodes), np.empty(len(self), np.int32)

@@ -70,9 +70,7 @@ class GuardedHedge(FlowHedge):
         return float(self.threshold * self.relative_ranges(graph)[1])
 
     def guarantee(self, graph: Graph, actions: int) -> float:
-        graph, ranges = arrival_graph_for(graph, self), ones_or(self.ranges, graph)
-        started, arrived = (np.bincount(nodes, ranges, graph.network.nodes) for nodes in (graph.starts, graph.ends))
-        backlog = float(np.cumsum(started - arrived).max())
+        backlog = arrival_graph_for(graph, self).most_pending(ones_or(self.ranges, graph))
         return self._threshold(graph, actions) + backlog + super().guarantee(graph, actions) if actions > 1 else 0.0
 
     def watch(self, graph: Graph, actions: int) -> tuple[Timeline, FrontState, Floats]:

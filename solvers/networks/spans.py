@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Ints, kernel
 from fgraph.solvers.networks.dag import topological_order
 from fgraph.solvers.networks.network import Network
-from fgraph.solvers.ragged import Lists, sums_by
+from fgraph.solvers.ragged import Lists
 
 
 @dataclass(frozen=True)
@@ -33,24 +33,6 @@ class Spans:
             if room >= 2 * limit:
                 return None
             room *= 8
-
-    def sums(self, values: Floats) -> Floats:
-        """For each node, the sum of the rows of `values` that it sees. A segment tree adds only those rows, so
-        no other changes the result through rounding."""
-        rounds = len(self.position)
-        tree = np.zeros((2 * rounds, values[0].size))
-        tree[rounds + self.position] = values.reshape(rounds, -1)
-        sums = np.zeros((len(self.ends), tree.shape[1]))
-        _add_subtrees(tree)
-        _visit(self.ends.members, self.ends.offsets, tree, sums, False)
-        return sums.reshape(-1, *values.shape[1:])
-
-    def spread(self, nodes: Ints, values: Floats) -> Floats:
-        """For each round, the sum of values[i] over the nodes[i] that see it."""
-        tree = np.zeros((2 * len(self.position), 1))
-        _visit(self.ends.members, self.ends.offsets, tree, sums_by(nodes, values, len(self.ends))[:, None].copy(), True)
-        _add_ancestors(tree)
-        return tree[len(self.position) + self.position, 0]
 
 
 def _numbering(network: Network) -> Ints:
@@ -101,32 +83,3 @@ def _unite(arcs: Ints, first: Ints, tail: Ints, position: Ints, scratch: Ints, e
             ends[offsets[node] + i] = current[i]
         offsets[node + 1] = offsets[node + 2] = offsets[node] + length
     return True
-
-
-@kernel
-def _add_subtrees(tree: Floats) -> None:
-    for vertex in range(len(tree) - 1, 1, -1):
-        for k in range(tree.shape[1]):
-            tree[vertex >> 1, k] += tree[vertex, k]
-
-
-@kernel
-def _add_ancestors(tree: Floats) -> None:
-    for vertex in range(2, len(tree)):
-        tree[vertex, 0] += tree[vertex >> 1, 0]
-
-
-@kernel
-def _visit(ends: Ints, offsets: Ints, tree: Floats, per_node: Floats, into_tree: bool) -> None:
-    """Add between each node and the tree vertices that make up its runs."""
-    for node in range(len(per_node)):
-        for run in range(offsets[node], offsets[node + 1], 2):
-            low, high = ends[run] + len(tree) // 2, ends[run + 1] + len(tree) // 2
-            while low < high:
-                for vertex, is_used in ((low, low & 1), (high - 1, high & 1)):
-                    for k in range(tree.shape[1] * is_used):
-                        if into_tree:
-                            tree[vertex, k] += per_node[node, k]
-                        else:
-                            per_node[node, k] += tree[vertex, k]
-                low, high = (low + 1) >> 1, high >> 1

@@ -219,6 +219,7 @@ def test_runs_of_visible_rounds_give_the_same_lower_bound_as_lists(graph, neighb
     listed = fg.lower_bound(graph, weights=weights, neighborhood=neighborhood)
     for module in general, neighborhoods:
         monkeypatch.setattr(module, "FEW_EDGES", 500)
+    monkeypatch.setattr(fg.graphs.base, "BLOCK_EDGES", 500)
     assert (neighborhoods.runs_seen(graph, Progress("test")) is None) == (len(graph) == 60)
     by_runs = fg.lower_bound(graph, weights=weights, neighborhood=neighborhood)
     by_runs.verify(exact=True)

@@ -1,7 +1,6 @@
 """CP-SAT models of the two NP-hard offline problems. Each returns its best set and an upper bound."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
@@ -66,21 +65,9 @@ def _maximise(
     solver.parameters.max_time_in_seconds = seconds
     solver.parameters.num_workers = 1
     solver.parameters.linearization_level = 2
-    if _solve(solver, model) not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+    solver.parameters.catch_sigint_signal = False  # its own handler would swallow Ctrl-C
+    with Progress("best set") as clock:
+        status = clock.oversee(lambda: solver.solve(model), solver.stop_search)
+    if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return start, math.inf
     return np.flatnonzero([solver.value(item) for item in chosen]), solver.best_objective_bound / scale
-
-
-def _solve(solver: Any, model: Any) -> Any:
-    """CP-SAT's own handler swallows Ctrl-C. So it searches in a thread, while this one waits and can be interrupted."""
-    solver.parameters.catch_sigint_signal = False
-    with ThreadPoolExecutor(1) as pool, Progress("best set") as progress:
-        search = pool.submit(solver.solve, model)
-        try:
-            while not wait([search], 0.1).done:
-                progress.tick()
-        finally:
-            while not search.done():  # a stop that comes before the search has begun is lost
-                solver.stop_search()
-                wait([search], 0.05)
-        return search.result()

@@ -22,6 +22,7 @@ from fgraph.ksets.rewards.functions import (
 )
 from fgraph.ksets.rewards.structure import all_sets, can_list_sets, count_sets
 from fgraph.solvers.kernel import Floats, Ints
+from fgraph.solvers.proof import relative_gap
 from fgraph.solvers.subsets.line import line_medians
 
 EXACT_GAP = 1e-7
@@ -48,7 +49,7 @@ class Optimum:
 
     @property
     def gap(self) -> float:
-        return (self.upper - self.lower) / self.upper if self.upper > 0 else 0.0
+        return relative_gap(self.lower, self.upper)
 
     @property
     def exact(self) -> bool:
