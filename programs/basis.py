@@ -144,7 +144,8 @@ def working_basis(graph: Graph, tol: float = 1e-3, weights: ArrayLike | None = N
     structure = structure_of(graph)
     is_quick = "upper" in structure.quick
     work = np.inf if is_quick else 2e9 + 2e4 * len(graph) + 100 * min(graph.edge_count, 1e8)
-    accuracy = tol / 4 if graph.is_transitive else min(tol / 10, 1e-7) if is_quick else tol / 2
+    # A loose flow can be far too thin on a few rounds, and the thinnest sets the number of orders.
+    accuracy = tol / 100 if graph.is_transitive else min(tol / 10, 1e-7) if is_quick else tol / 2
     with Progress("basis", work_limit=work) as clock:
         proof = structure.solve_upper(ones_or(given, graph), accuracy, clock)
     return basis_of(UpperBound.of(graph, proof, accuracy, given), tol)

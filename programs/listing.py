@@ -21,7 +21,7 @@ from fgraph.solvers.networks.flows import decompose, rounded_flow
 from fgraph.solvers.ragged import Lists, sums_by
 
 MAX_ENTRIES = 100_000_000
-REPAIR_COST = 2.4  # rounding that conserves a flow typically costs this many times what the nearest rounding does
+REPAIR_COST = 1.7  # rounding that conserves a flow typically costs this many times what the nearest rounding does
 
 
 def listed_covers(cover: Cover, graph: Graph, weights: Floats, value: float, tol: float) -> Iterator[OrderCover]:

@@ -1,4 +1,4 @@
-"""Integer flows: rounding a unit flow with OR-Tools, and splitting the result into paths."""
+"""Integer flows: routing with OR-Tools, rounding a unit flow, and splitting the result into paths."""
 
 import numpy as np
 
@@ -48,27 +48,38 @@ def chain_cover_size(network: Network, rounds: Ints) -> int:
 
 
 def rounded_flow(network: Network, flow: Floats, units: int, needed: Bools) -> Ints | None:
-    """A flow of `units` that rounds each arc of `units * flow` up or down and uses the `needed` rounds, if any."""
-    scaled = units * flow
-    low, high = np.floor(scaled).astype(np.int64), np.ceil(scaled - 1e-4).astype(np.int64)
-    low[: network.rounds] = np.maximum(low[: network.rounds], needed)
-    high = np.maximum(high, low)
-    # Nearest rounding is best for the objective, so only its imbalance is repaired.
-    nearest = np.clip(np.rint(scaled).astype(np.int64), low, high)
-    excess = np.zeros(network.nodes, np.int64)
-    np.add.at(excess, network.head, nearest)
-    np.subtract.at(excess, network.tail, nearest)
-    excess[0] += units
-    excess[-1] -= units
-    up, down = np.flatnonzero(nearest < high), np.flatnonzero(nearest > low)
-    tail = np.concatenate([network.tail[up], network.head[down]])
-    head = np.concatenate([network.head[up], network.tail[down]])
-    repair, stranded = route(tail, head, np.ones(len(tail), np.int64), excess)
-    if stranded:
-        return None
-    nearest[up] += repair[: len(up)]
-    nearest[down] -= repair[len(up) :]
-    return nearest
+    """An integer flow of `units` near `units * flow` that uses the `needed` rounds; None if one is left without.
+
+    Node by node, the arcs share what too much or too little has come. A free arc takes more of that than a round,
+    unless it is nearly empty, since it then lies on no heaviest path.
+    """
+    wanted, least = units * flow, np.pad(needed, (0, network.arcs - network.rounds))
+    give, free = np.maximum(wanted, 1e-100), wanted[network.rounds :]
+    give[network.rounds :] *= np.minimum(4, 12 * free + 1e-100)
+    arriving, rounded = np.zeros(network.nodes, np.int64), np.empty(network.arcs, np.int64)
+    arriving[0], leaving = units, network.leaving
+    fits = _round(leaving.members, leaving.offsets, network.head, wanted, give, least, arriving, rounded)
+    return rounded if fits else None
+
+
+@lean_kernel
+def _round(
+    arcs: Ints, first: Ints, head: Ints, wanted: Floats, give: Floats, least: Bools, arriving: Ints, rounded: Ints
+) -> bool:
+    for node in range(len(first) - 2):
+        spare, surplus, total = arriving[node], float(arriving[node]), 0.0
+        for arc in arcs[first[node] : first[node + 1]]:
+            spare, surplus, total = spare - least[arc], surplus - wanted[arc], total + give[arc]
+        if spare < 0:
+            return False
+        for position in range(first[node], first[node + 1]):
+            arc = arcs[position]
+            extra = np.int64(wanted[arc] + surplus * give[arc] / max(total, give[arc]) + 0.5) - least[arc]
+            extra = spare if position + 1 == first[node + 1] else min(max(extra, 0), spare)
+            rounded[arc] = extra + least[arc]
+            arriving[head[arc]] += rounded[arc]
+            spare, surplus, total = spare - extra, surplus - (rounded[arc] - wanted[arc]), total - give[arc]
+    return True
 
 
 def decompose(network: Network, flow: Ints, limit: int) -> tuple[Lists, Ints] | None:
