@@ -155,7 +155,8 @@ def ids(cells: Cells, required: int) -> pd.Series:
     if cells.values.dtype == float:  # as Arrow reads a hash of 64 bits from JSON
         cells.refuse(cells.values.abs() >= EXACT_FLOATS, "is a rounded id, and may merge with others; save ids as text")
     codes, distinct = pd.factorize(cells.values, use_na_sentinel=False)
-    firsts = np.maximum.accumulate(codes).searchsorted(np.arange(len(distinct)))
+    firsts = np.full(len(distinct), len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
     known = _distinct_ids(cells._replace(values=as_text(pd.Series(distinct, firsts))))
     places = codes if len(known) == len(firsts) else known.index.get_indexer(firsts)[codes]
     cells.refuse(pd.Series(places[:required] < 0), "is no id, and every row needs one")
