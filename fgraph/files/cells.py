@@ -155,8 +155,7 @@ def ids(cells: Cells, required: int) -> pd.Series:
     if cells.values.dtype == float:  # as Arrow reads a hash of 64 bits from JSON
         cells.refuse(cells.values.abs() >= EXACT_FLOATS, "is a rounded id, and may merge with others; save ids as text")
     codes, distinct = pd.factorize(cells.values, use_na_sentinel=False)
-    firsts = np.full(len(distinct), len(codes))
-    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    np.minimum.at(firsts := np.full(len(distinct), len(codes)), codes, np.arange(len(codes)))
     known = _distinct_ids(cells._replace(values=as_text(pd.Series(distinct, firsts))))
     places = codes if len(known) == len(firsts) else known.index.get_indexer(firsts)[codes]
     cells.refuse(pd.Series(places[:required] < 0), "is no id, and every row needs one")
@@ -173,7 +172,7 @@ def normalised(cells: Cells) -> Cells:
 
 def _distinct_ids(cells: Cells) -> pd.Series:
     cells = cells.where(~cells.values.isin(["", "-"]))
-    odd = cells.where(cells.matches(r"#.*|(?s:.*\n.*)"))
+    odd = cells.where((cells.values.str.startswith("#") | cells.values.str.contains("\n", regex=False)).astype(bool))
     odd.refuse(odd.matches(r"#(?:DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)"), "is a spreadsheet error, not an id")
     odd.refuse(odd.matches(r"#\s.*"), "could be a comment or an id; remove the row or the '#'")
     odd.refuse(odd.matches(r"(?s:.*\n.*)"), "runs over several lines; check its quotes")

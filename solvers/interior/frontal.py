@@ -47,7 +47,7 @@ class Frontal:
             self._inverse, self._padded = np.zeros((2, 4 * len(self._taken)))
         self._scale = HEAVIEST / float(scaling.max())
         if not self._scale * scaling.min() >= 1:
-            self._scale = math.nan  # so is the solution, and the caller retreats
+            self._scale = math.nan  # so is the solution, at which the caller gives up
             return
         for start in range(0, len(self._taken), UNINTERRUPTED):
             self._clock.check()

@@ -132,7 +132,7 @@ def iterates(program: SqrtProgram, clock: Progress, is_bold: bool = False) -> It
         f[curved:] = 0.0
         yield Point(s, f, 0.0)
         return
-    system = newton_system(rows, clock)
+    system = newton_system(rows, clock, is_rough=is_bold)
     scaling, target, ds, df = np.empty((4, len(s)))
 
     def direction(accuracy: float) -> tuple[float, float]:

@@ -21,15 +21,18 @@ class Factorisation(Protocol):
         """The solution, to at least this relative accuracy in the energy norm. May overwrite `right`."""
 
 
-def newton_system(rows: Rows, clock: Progress) -> "NewtonSystem":
-    """Choose by estimated nanoseconds per iteration."""
-    if rows.is_incidence:
-        frontal = Frontal(rows, clock)
-        return NewtonSystem(rows, frontal if frontal.cost < 230 * len(rows) + 1e5 else SampledLaplacian(rows, clock))
+def newton_system(rows: Rows, clock: Progress, is_rough: bool = False) -> "NewtonSystem":
+    """Choose by estimated nanoseconds per iteration. `is_rough` allows single precision, which a network's
+    certificates forgive and a long window's do not."""
+    sampled_cost = 230 * len(rows) + 1e5
+    if is_rough and rows.is_incidence and (frontal := Frontal(rows, clock)).cost < sampled_cost:
+        return NewtonSystem(rows, frontal)
     skyline = Skyline(rows, clock)
     sizes = np.diff(rows.first).astype(float)
     products = float(np.sum(sizes * sizes)) / 2
     skyline_cost = products + 1.5 * skyline.entries + 0.03 * skyline.multiplications()
+    if rows.is_incidence:
+        return NewtonSystem(rows, skyline if skyline_cost < sampled_cost else SampledLaplacian(rows, clock))
     coupling = int(np.count_nonzero(sizes > 1))
     dense_cost = rows.columns**2 * (0.05 * coupling + 2) + 3 * coupling * rows.columns
     # The augmented system eliminates the cheaper of its two sides, and what is left is at worst dense.
@@ -143,8 +146,8 @@ class NewtonSystem:
         self._inner.factor(scaling)
 
     def retreat(self, clock: Progress) -> bool:
-        """After a quick factorisation has failed through rounding, change to a slower one that cannot."""
-        if not isinstance(self._inner, Skyline | Frontal):
+        """After the envelope has lost a pivot to rounding, change to a slower factorisation that cannot."""
+        if not isinstance(self._inner, Skyline):
             return False
         self._inner = (SampledLaplacian if self._rows.is_incidence else Augmented)(self._rows, clock)
         return True

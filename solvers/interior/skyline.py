@@ -1,4 +1,4 @@
-"""Cholesky factorisation of A'WA within its envelope, which a banded program would fill anyway.
+"""Cholesky factorisation of A'WA within its envelope, which timelines and windows would fill anyway.
 
 Rows are grouped in panels of eight. A panel is dense from its first entry to the diagonal and is stored column by
 column, so it needs no indices and every step works on eight rows at once. Entry (i, j) of the lower triangle is

@@ -59,16 +59,17 @@ def test_frontal_elimination_is_accurate_in_energy_although_single_precision(dec
         assert np.linalg.norm(error) < 1e-4 * np.linalg.norm(target)
 
 
-def test_weights_beyond_single_precision_make_the_newton_system_retreat():
+def test_weights_beyond_single_precision_give_no_direction_rather_than_a_wrong_one():
     rows, ds = Rows.differences(np.arange(-1, 3), np.arange(4), 3), np.empty(4)
-    system, scaling = newton.newton_system(rows, Progress("test")), np.array([1e40, 1, 1, 1])
-    system.factor(scaling)
-    system.step(np.array([0, 1.0, 0, 0]), 1e-9, ds)
-    assert np.isnan(ds).all()
-    assert system.retreat(Progress("test"))
-    system.factor(scaling)
-    system.step(np.array([0, 1.0, 0, 0]), 1e-9, ds)
-    np.testing.assert_allclose(ds, [0, 2 / 3, -1 / 3, -1 / 3], atol=1e-9)
+    system = newton.newton_system(rows, Progress("test"), is_rough=True)
+    for heaviest, expected in (1e20, [0, 2 / 3, -1 / 3, -1 / 3]), (1e40, [np.nan] * 4):
+        system.factor(np.array([heaviest, 1, 1, 1]))
+        system.step(np.array([0, 1.0, 0, 0]), 1e-9, ds)
+        np.testing.assert_allclose(ds, expected, atol=1e-6)
+
+
+def test_a_long_window_is_certified_beyond_single_precision():
+    assert fg.lower_bound(fg.bounded_recall(200_000, 30), tol=2e-10).converged
 
 
 @given(st.integers(3, 60), SEEDS)
