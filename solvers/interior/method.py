@@ -95,9 +95,9 @@ def _follow(
         clock.tick(note=f"gap about {point.gap:.0e}")
         clock.spend(50 * len(point.slacks) + 20 * len(program.rows.value))
         if point.gap <= 2 * tol or clock.expired:
-            latest = certify(point)
+            latest = certify(point).tightened(best)  # rounding can spoil one end while the other still gains
             stalled = 0 if best is None or latest.gap < 0.9 * best.gap else stalled + 1
-            best = latest if best is None or latest.gap < best.gap else best
+            best = latest
             if best.gap <= tol or clock.expired or stalled == PATIENCE:
                 return best
     return certify(point) if best is None else best
