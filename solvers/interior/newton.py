@@ -158,18 +158,25 @@ class NewtonSystem:
 
 
 class Refined(NewtonSystem):
-    """Iterative refinement, because qdldl never reports an error and degenerate programs lose most of their digits
-    near the optimum. Corrections add to ds, not to x, where they would round away."""
+    """Refinement by conjugate gradients, because qdldl never reports an error and degenerate programs lose all their
+    digits in a few directions near the optimum. Corrections add to ds, not to x, where they would round away."""
 
     @np.errstate(all="ignore")  # the interior point stops at a direction that is not finite
     def step(self, target: Floats, accuracy: float, ds: Floats) -> None:
         super().step(target, accuracy, ds)
-        correction, previous = np.empty(len(ds)), np.inf
-        enough = 1e-4 * accuracy**2 * np.abs(target).mean()
-        for _ in range(8):
-            residual = self._rows.transpose_times(target - self._scaling * ds)
-            if not enough < (worst := np.abs(residual).max()) < previous / 2:
+        enough, least, idle = 1e-4 * accuracy**2 * np.abs(target).mean(), np.inf, 0
+        trial = ds.copy()
+        direction = pull = np.zeros(len(ds))
+        for _ in range(12):
+            residual = self._rows.transpose_times(target - self._scaling * trial)
+            worst = np.abs(residual).max()
+            if worst < least:
+                ds[:] = trial
+            least, idle = (worst, 0) if worst < least / 2 else (min(least, worst), idle + 1)
+            if not enough < worst or idle == 3:
                 break
-            self._rows.times(self._inner.solve(residual, accuracy), correction)
-            ds += correction
-            previous = worst
+            solution, correction = self._inner.solve(residual.copy(), accuracy), np.empty(len(ds))
+            self._rows.times(solution, correction)
+            direction = correction - np.sum(correction * pull) * direction
+            pull = self._scaling * direction / (curvature := np.sum(self._scaling * direction**2))
+            trial += np.sum(solution * residual) / curvature * direction
