@@ -7,7 +7,7 @@ rows of B and f / s on those of G.
 
 Cautious steps are cut short so that every slack stays positive. On a long timeline some slack always cuts them short.
 So a program that can mend its slacks locally first tries bold steps, which are whole. Nothing guarantees that they
-converge, but they usually do in half as many, and the certificates tell.
+converge, but they usually do in a third to a half fewer, and the certificates tell.
 """
 
 from collections.abc import Callable, Iterator
@@ -64,10 +64,9 @@ def maximize(
     program: SqrtProgram, certify: Callable[[Point], Proof[Below, Above]], tol: float, clock: Progress
 ) -> Proof[Below, Above]:
     """Iterate until `certify` proves a gap of `tol`, time runs out or progress stops; return the best proof."""
-    best = None
+    best: Proof[Below, Above] | None = None
     for path in _paths(program, clock):
-        latest = _follow(program, path, certify, tol, clock)
-        best = latest if best is None else latest.tightened(best)
+        best = _follow(program, path, certify, tol, clock).tightened(best)
         if best.gap <= tol or clock.expired:
             break
     assert best is not None
@@ -144,14 +143,16 @@ def iterates(program: SqrtProgram, clock: Progress, is_bold: bool = False) -> It
         objective, misfit, complementarity = _linearise(s, f, c, scaling, target)
         gap = (misfit + complementarity) / objective
         yield Point(s, f, gap)
+        least, idle = (gap, 0) if number and gap < least / 2 else (least, idle + 1)  # the first estimate flatters
+        if is_bold and idle == BOLD_PATIENCE:
+            return
         system.factor(scaling)
         accuracy = min(0.03, 2 * gap**0.5)
         if is_bold and program.mended_step is not None:
-            least, idle = (gap, 0) if number and gap < least / 2 else (least, idle + 1)  # the first estimate flatters
             system.step(target, 0.2, ds)
             _correct_boldly(s, f, curved, scaling, ds, 1e-3 * complementarity / max(linear, 1), target)
             system.step(target, accuracy, ds)
-            if idle == BOLD_PATIENCE or not np.isfinite(ds.sum()):
+            if not np.isfinite(ds.sum()):
                 return
             _advance_boldly(f, curved, scaling, target, ds, min(max(gap**0.5, 0.002), 0.05))
             program.mended_step(s, ds)
