@@ -3,7 +3,7 @@ import math
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from reference import TRANSITIVE, graphs
 from scipy import sparse
@@ -68,7 +68,9 @@ def test_weights_beyond_single_precision_give_no_direction_rather_than_a_wrong_o
         np.testing.assert_allclose(ds, expected, atol=1e-6)
 
 
-def test_a_long_window_is_certified_beyond_single_precision():
+def test_a_window_is_solved_without_frontal_elimination(monkeypatch):
+    """With it, a window of ten million rounds stalls at a gap of 3e-8. That size is in benchmarks/solver.py."""
+    monkeypatch.setattr(newton, "Frontal", lambda *arguments: pytest.fail("frontal elimination was tried"))
     assert fg.lower_bound(fg.bounded_recall(200_000, 30), tol=2e-10).converged
 
 
@@ -138,6 +140,17 @@ def test_a_rounded_flow_splits_into_orders(graph, extra):
     assert sizes.sum() == units
     assert graph.are_orders(paths)
     assert (paths.totals(sizes, len(graph)) == rounded[: len(graph)]).all()
+
+
+@given(graphs(TRANSITIVE, 30), st.integers(0, 200))
+def test_a_flow_rounded_to_few_units_is_refused_or_holds_every_round(graph, extra):
+    network, flow = graph.network, fg.upper_bound(graph).cover.flow
+    units = math.ceil(1 / flow[: len(graph)].min()) + extra
+    rounded = flows.rounded_flow(network, flow, units, np.ones(len(graph), bool))
+    assume(rounded is not None)
+    balance = np.bincount(network.head, rounded, network.nodes) - np.bincount(network.tail, rounded, network.nodes)
+    assert balance.tolist() == [-units, *[0] * (network.nodes - 2), units]
+    assert rounded.min() >= 0 and rounded[: len(graph)].min() >= 1
 
 
 def test_a_basis_stays_small_where_many_losses_never_arrive():
