@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import scipy
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from fgraph._checks import real_number
 from fgraph._errors import Option
+from fgraph._libraries import pd
 from fgraph.graphs.base import Graph
 from fgraph.programs.covers import OrderCover, shares_of
 from fgraph.programs.listing import listed_covers
@@ -28,9 +29,6 @@ from fgraph.solvers.highs import minimise
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.proof import relative_gap
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 EXACT = 1e-8
 
@@ -93,8 +91,6 @@ class Basis(Report):
 
     def to_frame(self) -> "pd.DataFrame":
         """A row per order and round in it."""
-        import pandas as pd
-
         orders = self.cover.orders
         return pd.DataFrame({"order": orders.owners, "round": orders.members, "weight": np.concatenate(self.weights)})
 

@@ -3,14 +3,12 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from fgraph._libraries import pd
 from fgraph.solvers.kernel import Floats
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_QUOTED_ROUNDS = 10_000
 DIGITS = 10**8
@@ -27,8 +25,6 @@ class Certificate:
     tables: Tables
 
     def to_frames(self) -> dict[str, "pd.DataFrame"]:
-        import pandas as pd
-
         return {title: pd.DataFrame(columns) for title, columns in self.tables.items()}
 
     def __repr__(self) -> str:

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from fgraph._libraries import nx
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.solvers.kernel import Ints
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.search.orders import OrderOracle
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 MAX_ENUMERATED = 20_000
 MAX_ENUMERATED_SETS = 300_000
@@ -32,8 +30,6 @@ def maximal_orders(graph: Graph) -> list[Ints]:
 
 
 def enumerate_orders(graph: Graph, clock: Progress) -> list[Ints]:
-    import networkx as nx
-
     digraph = small_digraph(graph, "orders", "upper_bound and the compact models need no enumeration")
     oracle = OrderOracle(graph.edge_lists())
     sets: Iterable[Iterable[int]] = _in_time(nx.find_cliques(nx.Graph(digraph)), clock)
@@ -46,8 +42,6 @@ def enumerate_orders(graph: Graph, clock: Progress) -> list[Ints]:
 
 def independent_sets(graph: Graph) -> list[Ints]:
     """Every non-empty independent set. Smaller ones meet fewer neighbourhoods, so the maximal ones do not do."""
-    import networkx as nx
-
     instead = "independent_set_bound needs no enumeration"
     apart = nx.complement(nx.Graph(small_digraph(graph, "independent sets", instead)))
     neighbours = [sum(1 << s for s in apart[t] if s > t) for t in range(len(graph))]
@@ -67,8 +61,6 @@ def _maximal_acyclic(
     one_way: "nx.DiGraph", cliques: Iterable[Iterable[int]], clock: Progress
 ) -> Iterator[frozenset[int]]:
     """Break each clique's cycles in every way. Sets that prove not to be maximal are dropped at the end."""
-    import networkx as nx
-
     pending, acyclic = list(map(frozenset, islice(cliques, MAX_ENUMERATED + 1))), []
     visited: set[frozenset[int]] = set()
     while pending and len(visited) + len(pending) <= MAX_ENUMERATED:
@@ -92,8 +84,6 @@ def _in_time(items: Iterable[Any], clock: Progress) -> Iterator[Any]:
 
 
 def small_digraph(graph: Graph, what: str, instead: str) -> "nx.DiGraph":
-    import networkx as nx
-
     if len(check_graph(graph)) > MAX_ENUMERATED_ROUNDS:
         raise ValueError(f"{what} are enumerated up to the limit of {MAX_ENUMERATED_ROUNDS} rounds; {instead}")
     return nx.from_scipy_sparse_array(graph.matrix().T, create_using=nx.DiGraph)

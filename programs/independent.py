@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph._errors import Option, OptionError
+from fgraph._libraries import cp
 from fgraph.graphs.base import Graph
 from fgraph.programs.certificate import Certificate, fractions, numerators
 from fgraph.programs.covers import Cover, OrderProof
@@ -149,8 +150,6 @@ def independent_set_bound(
 
 def independent_set_model(graph: Graph, *, weights: ArrayLike | None = None, neighborhood: str = "closed") -> Model:
     """Program (12), with an entry of `z` for each of `independent_sets(graph)`."""
-    import cvxpy as cp
-
     c = ones_or(round_weights(graph, weights), graph)
     members = Lists.of(independent_sets(graph)).matrix(len(graph))
     z, x = cp.Variable(members.shape[0], nonneg=True, name="z"), cp.Variable(len(graph), name="x")

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fgraph._libraries import cp
 from fgraph.graphs.base import Graph
 from fgraph.programs.certificate import Certificate, fractions, numerators
 from fgraph.programs.covers import shares_of
@@ -117,8 +118,6 @@ def lower_model(
     graph: Graph, form: str = "compact", *, weights: ArrayLike | None = None, neighborhood: str = "closed"
 ) -> Model:
     """Program (11) in the variable x = eps^2. The compact form of arrival graphs and windows uses prefix sums."""
-    import cvxpy as cp
-
     c = ones_or(round_weights(graph, weights), graph)
     x = cp.Variable(len(graph), name="x")
     visible, (variables, constraints) = formed(graph, form).visible_sum(x)

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
 from fgraph._checks import whole_number
+from fgraph._libraries import cp, pd
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.programs.certificate import Certificate, fractions, numerators
 from fgraph.programs.exact import UNIT, integers, whole
@@ -19,9 +20,6 @@ from fgraph.programs.result import Bound, accepted, ones_or, require, round_weig
 from fgraph.solvers.highs import minimise
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_ROUNDS = most_rounds(2)
 
@@ -59,8 +57,6 @@ class MinimaxRegret(Bound):
 
     def to_frame(self) -> "pd.DataFrame":
         """The worst-case distribution: a row per sequence that it uses, with its vertices and its probability."""
-        import pandas as pd
-
         used = np.flatnonzero(self.distribution)
         return pd.DataFrame(self.game.sequences[used]).assign(probability=self.distribution[used])
 
@@ -180,8 +176,6 @@ def _free_cells(plays: Ints) -> tuple["scipy.sparse.csr_array", Floats, "scipy.s
 
 def minimax_model(graph: Graph, actions: int = 2, *, weights: ArrayLike | None = None) -> Model:
     """The linear program. The multipliers of "sequences" are a worst-case distribution."""
-    import cvxpy as cp
-
     c, game = ones_or(round_weights(graph, weights), graph), Game(graph, whole_number(actions, "actions", 2))
     entries, regret = int(game.offsets[-1]), cp.Variable(name="regret")
     strategy = cp.Variable(entries if actions == 2 else (entries, actions), bounds=[0, 1], name="strategy")

@@ -3,18 +3,16 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fgraph._checks import one_of
+from fgraph._libraries import cp
 from fgraph.graphs.base import Graph
 from fgraph.programs.covers import Cover
 from fgraph.programs.result import ConvergenceError
 from fgraph.solvers.kernel import Floats
-
-if TYPE_CHECKING:
-    import cvxpy as cp
 
 # Clarabel's defaults leave certified gaps of up to 1e-6.
 TIGHT = {"tol_gap_abs": 1e-13, "tol_gap_rel": 1e-13, "tol_feas": 1e-13, "tol_ktratio": 1e-10}
@@ -49,8 +47,6 @@ class Model:
     @property
     def problem(self) -> "cp.Problem":
         """The same problem, with its status and value, for as long as the model is not changed."""
-        import cvxpy as cp
-
         parts = [self.objective, *self.constraints.values()]
         built = [] if self._problem is None else [self._problem.objective, *self._problem.constraints]
         if list(map(id, parts)) != list(map(id, built)):
@@ -69,8 +65,6 @@ class Model:
 
     def attempt(self, **options: Any) -> None:
         """Leave some point in the variables, for a caller that judges it by its own certificates."""
-        import cvxpy as cp
-
         problem, chosen = self.problem, options if "solver" in options else {"solver": "CLARABEL", **TIGHT, **options}
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solution may be inaccurate")
@@ -95,8 +89,6 @@ class Model:
 
 def cover_cost(total: "cp.Expression", coverage: "cp.Expression", weights: Floats) -> "cp.Minimize":
     """a + sum_t c_t^2 / (4 f_t), whose minimum over the cover's scale a is sqrt(sum_t a c_t^2 / f_t), its value."""
-    import cvxpy as cp
-
     counted = np.flatnonzero(weights)
     return cp.Minimize(total + weights[counted] ** 2 @ cp.inv_pos(4 * coverage[counted]) if len(counted) else total)
 

@@ -1,19 +1,17 @@
 """The heaviest orders of a graph: the separation oracle of the dual program, and its tight subgraph."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph._checks import real_number
+from fgraph._libraries import nx
 from fgraph.graphs.base import MAX_NETWORKX_EDGES, Graph, check_edge_count, check_graph
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.programs.result import rounding_slack, weights_of
 from fgraph.programs.structures import structure_of
 from fgraph.solvers.kernel import Ints
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 
 class HeaviestOrder(NamedTuple):
@@ -42,8 +40,6 @@ def tight_subgraph(graph: Graph, weights: ArrayLike, tol: float = 1e-4) -> "nx.D
     By Lemma 6, the heaviest orders are exactly the paths from a node with the attribute `source` to one with
     `sink`. An edge counts when an order through it is within the share `tol` of the heaviest. Nodes are round numbers.
     """
-    import networkx as nx
-
     check_graph(graph)
     if not isinstance(graph, TransitiveGraph):
         raise ValueError("the tight subgraph is defined for transitive graphs, and this one is not")

@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
+from fgraph._libraries import cp
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.graphs.window import WindowGraph
@@ -98,8 +99,6 @@ def orthogonal_bound(
 
 def orthogonal_model(graph: Graph, *, weights: ArrayLike | None = None) -> Model:
     """The semidefinite program in the variable "correlation". Its optimal value is the square of OB."""
-    import cvxpy as cp
-
     c = ones_or(round_weights(graph, weights), graph)
     edges = np.nonzero(np.triu(~free_pairs(graph), 1))
     correlation = cp.Variable((len(graph), len(graph)), symmetric=True, name="correlation")

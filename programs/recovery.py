@@ -10,6 +10,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from fgraph._checks import real_number
+from fgraph._libraries import cp
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.programs.covers import FlowCover, OrderCover, shares_of
@@ -24,8 +25,6 @@ from fgraph.solvers.ragged import Lists
 
 def order_recovery_model(graph: Graph, mu: ArrayLike, tol: float = 1e-3) -> Model:
     """Program (10): min sum_C rho_C with sum_{C has t} rho_C mu_t >= 1. `rho` follows `maximal_orders`."""
-    import cvxpy as cp
-
     mu = weights_of(mu, len(check_graph(graph)), "mu")
     listed = Lists.of(maximal_orders(graph))
     orders = listed.matrix(len(graph))
@@ -45,8 +44,6 @@ def flow_recovery_model(graph: Graph, mu: ArrayLike, tol: float = 1e-3) -> Model
 
     `flow` follows that subgraph's edges; `enter` and `leave` are the flow that starts and ends at each round.
     """
-    import cvxpy as cp
-
     rounds = len(check_graph(graph))
     mu = weights_of(mu, rounds, "mu")
     tight = tight_subgraph(graph, mu**2, tol)

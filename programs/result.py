@@ -6,21 +6,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from fgraph._checks import real_number, whole_number
 from fgraph._errors import Advice, Option
+from fgraph._libraries import pd
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.inputs import round_column
 from fgraph.programs.certificate import MAX_QUOTED_ROUNDS, Certificate
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.proof import relative_gap
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class CertificateError(ValueError):
@@ -51,8 +49,6 @@ class Report(ABC):
         """The headline figures, as plain numbers and text."""
 
     def to_series(self) -> "pd.Series":
-        import pandas as pd
-
         return pd.Series(self.summary(), name=type(self).__name__)
 
     def _shown(self) -> list[tuple[str, str]]:
@@ -125,8 +121,6 @@ class Bound(Report):
 
     def to_frame(self) -> "pd.DataFrame":
         """The solution, with a row per round."""
-        import pandas as pd
-
         labels = self.graph.labels
         index = pd.RangeIndex(len(self.graph)) if labels is None else pd.Index(labels, tupleize_cols=False)
         return pd.DataFrame(self._per_round(), index=index.rename("round"))

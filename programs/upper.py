@@ -13,6 +13,7 @@ from typing import Self, TypeVar
 
 from numpy.typing import ArrayLike
 
+from fgraph._libraries import cp
 from fgraph.graphs.base import Graph
 from fgraph.programs.certificate import Certificate, Tables, fractions, numerators
 from fgraph.programs.covers import Cover, OrderProof, Witness, cover_value, order_proof
@@ -152,8 +153,6 @@ def dual_model(graph: Graph, form: str = "compact", *, weights: ArrayLike | None
     The compact form gives each node of the network a time in [0, 1], and each round must fit between its two
     nodes. For a window, the times are the prefix sums of x.
     """
-    import cvxpy as cp
-
     c = ones_or(round_weights(graph, weights), graph)
     x = cp.Variable(len(graph), name="x")
     structure = formed(graph, form)

@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 FOLDERS = {"fgraph": ROOT / "fgraph", "fgraph.programs": ROOT / "programs", "fgraph.solvers": ROOT / "solvers"}
 LAYERS = [
-    {"_checkout", "_checks", "_errors"},
+    {"_checkout", "_checks", "_errors", "_libraries"},
     {"solvers"},
     {"inputs"},
     {"graphs"},

@@ -2,17 +2,15 @@
 
 from argparse import Namespace
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import fgraph as fg
+from fgraph._libraries import nx, pd
 from fgraph.cli import values
 from fgraph.cli.file_options import reader_options
 from fgraph.cli.messages import UsageError
 from fgraph.cli.outputs import InputPath
 from fgraph.graphs.base import MAX_ROUNDS, Graph
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 LOG = ("start", "end", "duration", "time_unit", "never", "skip_bad_rows")
 _COUNT, _CHANCE = values.whole(0), values.real(0, 1)
@@ -66,8 +64,6 @@ def _digraph(file: str, options: Namespace) -> Any:
 
 
 def _agents(rounds: int, network: Any, options: Namespace) -> Graph:
-    import networkx as nx
-
     count = network if isinstance(network, int) else len(network)
     if rounds % count:
         raise ValueError(

@@ -1,15 +1,13 @@
 """What `fgraph combine` shows of a result."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import fgraph as fg
+from fgraph._libraries import pd
 from fgraph.cli.display import Answer, figure, table
 from fgraph.forecasts.combination import Combination
 from fgraph.forecasts.tables import TableCombination
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SHOWN_EXPERTS = 10
 

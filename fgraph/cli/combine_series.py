@@ -1,12 +1,13 @@
 """`fgraph combine` on one series, under a feedback graph that the flags name."""
 
 from argparse import Namespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 import fgraph as fg
 from fgraph._errors import Option, OptionError
+from fgraph._libraries import pd
 from fgraph.cli.combine_answer import backtest_answer
 from fgraph.cli.combine_table import refuse_lookalikes
 from fgraph.cli.display import Answer, counted, graph_data
@@ -16,9 +17,6 @@ from fgraph.cli.learner_options import loss_range, named_learner
 from fgraph.cli.messages import UsageError
 from fgraph.forecasts.layouts import Layout, require_columns
 from fgraph.forecasts.panel import Panel
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def run_series(options: Namespace, source: Source) -> Answer:
@@ -65,8 +63,6 @@ def _wide(options: Namespace, source: Source) -> tuple["pd.DataFrame", Any]:
 
 def _long(options: Namespace) -> tuple["pd.DataFrame", Any]:
     """A row for each time, in the order in which the times first appear."""
-    import pandas as pd
-
     if None in (options.time, options.expert, options.value):
         raise UsageError("a long table needs --time COLUMN, --expert COLUMN and --value COLUMN")
     layout = Layout(

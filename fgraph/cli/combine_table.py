@@ -2,18 +2,16 @@
 
 from argparse import Namespace
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from unicodedata import normalize
 
 import fgraph as fg
 from fgraph._errors import Option, OptionError
+from fgraph._libraries import pd
 from fgraph.cli.combine_answer import backtest_answer
 from fgraph.cli.display import Answer, counted
 from fgraph.cli.file_options import reader_options
 from fgraph.forecasts.layouts import Layout
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 OF_DATES = ("made", "lag", "series", "horizon", "level", "outcome_time", "output_type", "share")
 OF_LAYOUT = (*OF_DATES, "time", "outcome", "expert", "value", "experts", "ignore", "ties_visible")

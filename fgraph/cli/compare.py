@@ -1,9 +1,9 @@
 """`fgraph compare`: the programs on several graphs, and how they grow with the number of rounds."""
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
 
 import fgraph as fg
+from fgraph._libraries import pd
 from fgraph.cli.display import Answer, figure, table
 from fgraph.cli.file_options import add_file_options
 from fgraph.cli.graph_options import add_graph_options, named_sources
@@ -11,9 +11,6 @@ from fgraph.cli.outputs import add_output_options
 from fgraph.cli.program_options import add_program_options, default_limit, weighted_graph
 from fgraph.programs.catalogue import Solves
 from fgraph.sweeps.budget import Budget
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 USAGE = "GRAPH [GRAPH ...] [--rounds T [T ...]] [options]"
 DESCRIPTION = """\

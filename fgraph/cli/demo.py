@@ -1,14 +1,11 @@
 """`fgraph demo`: the whole chain, from an event log to a learner's regret, on the bundled flights."""
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
 
 import fgraph as fg
+from fgraph._libraries import pd
 from fgraph.cli.display import Answer, figure, graph_data, table
 from fgraph.cli.outputs import add_output_options
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 USAGE = "[--json] [--plot FILE]"
 DESCRIPTION = """\
@@ -31,8 +28,6 @@ def add_options(parser: ArgumentParser) -> None:
 
 def predictions(schedule: "pd.DataFrame") -> "pd.DataFrame":
     """Whether each rule of thumb expects each flight to be late."""
-    import pandas as pd
-
     return pd.DataFrame(
         {
             "no flight is late": False,

@@ -6,13 +6,11 @@ import sys
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from fgraph._libraries import pd
 from fgraph.graphs.base import Graph
 from fgraph.programs.certificate import Certificate
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Answer(NamedTuple):

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 import fgraph as fg
+from fgraph._libraries import pd
 from fgraph.cli import values
 from fgraph.cli.display import Answer, counted, figure, graph_data, table
 from fgraph.cli.file_options import add_file_options, reader_options
@@ -85,8 +86,6 @@ def _check_graph_forms(options: Namespace, items: int, rounds: int) -> None:
 
 def _labelled(requests: Any, graph: Graph, options: Namespace) -> Any:
     """Nodes other than 0..T-1 have no order of their own, so the trace must say which round each row is."""
-    import pandas as pd
-
     if options.index is not None:
         return pd.Series(requests, fg.files.read_trace(options.trace, options.index, **reader_options(options)))
     if graph.is_named:

@@ -5,14 +5,12 @@ import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from fgraph._libraries import pa, pd
 from fgraph.cli.display import Answer
 from fgraph.cli.messages import UsageError
 from fgraph.files.atomic import replacing, resolved
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _ENDINGS = {"output": (".csv", ".csv.gz", ".parquet"), "plot": (".png", ".svg", ".pdf")}
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
@@ -64,7 +62,6 @@ def _write_table(frame: "pd.DataFrame", name: str) -> None:
 
 def _write_csv(frame: "pd.DataFrame", path: Path) -> None:
     """Arrow prints numbers ten times as fast as pandas, but quotes either all text or none."""
-    import pyarrow as pa
     from pyarrow import csv
 
     columns, quoting = [], "none"

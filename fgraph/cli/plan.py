@@ -1,18 +1,15 @@
 """`fgraph plan`: design questions about an event log."""
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
 
 import fgraph as fg
+from fgraph._libraries import pd
 from fgraph.cli import values
 from fgraph.cli.builders import LOG, read_log
 from fgraph.cli.display import Answer, counted, figure, table
 from fgraph.cli.file_options import add_file_options, reader_options
 from fgraph.cli.graph_options import add_detail
 from fgraph.cli.outputs import InputPath, add_output_options
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 USAGE = "--events FILE --start COLUMN --end COLUMN [--budget B | --by COLUMN] [options]"
 DESCRIPTION = """\
@@ -50,15 +47,11 @@ def run(options: Namespace) -> Answer:
 
 
 def _costs(starts: "pd.Series", ends: "pd.Series", options: Namespace, effort: dict[str, int]) -> Answer:
-    import pandas as pd
-
-    from fgraph.planning import delay_costs
-
     keys = None
     if options.by is not None:
         column = pd.Series(fg.files.read_trace(options.events, options.by, **reader_options(options)), name=options.by)
         keys = column.drop(list(starts.attrs["left_out"])).set_axis(starts.index)
-    costs = delay_costs(starts, ends, by=keys, **effort)
+    costs = fg.delay_costs(starts, ends, by=keys, **effort)
     costs = costs.rename_axis(costs.index.name or "round")
     lines = [
         f"{options.events}: {counted(len(starts), 'round')}; the costliest delays first",
@@ -72,9 +65,7 @@ def _costs(starts: "pd.Series", ends: "pd.Series", options: Namespace, effort: d
 
 
 def _schedule(starts: "pd.Series", ends: "pd.Series", options: Namespace, effort: dict[str, int]) -> Answer:
-    from fgraph.planning import plan_retraining
-
-    plan = plan_retraining(starts, ends, options.budget, **effort)
+    plan = fg.plan_retraining(starts, ends, options.budget, **effort)
     frame, schedules = plan.to_frame(), {"this plan": plan.value, "evenly spaced": plan.evenly_spaced}
     schedules |= {"no plan is below": plan.lower, "at every start": plan.always}
     lines = [

@@ -8,6 +8,7 @@ from typing import Unpack
 
 import networkx as nx
 import pandas as pd
+import scipy
 
 from fgraph._errors import Option, OptionError
 from fgraph.files.cells import Cells, FileOptions, ids
@@ -66,9 +67,6 @@ def _end_columns(table: FileTable, source: Column | None, target: Column | None)
 def _stored_graph(suffix: str, data: bytes) -> nx.Graph:
     stream = io.BytesIO(data)
     if suffix in (".mtx", ".npz"):
-        import scipy.io
-        import scipy.sparse
-
         matrix = scipy.sparse.coo_array((scipy.io.mmread if suffix == ".mtx" else scipy.sparse.load_npz)(stream))
         check_rounds(max(matrix.shape))
         return nx.from_scipy_sparse_array(matrix != 0, create_using=nx.DiGraph)

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fgraph._libraries import pd
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.inputs import round_table
 from fgraph.learners import GuardedHedge, PooledHedge
@@ -18,9 +18,6 @@ from fgraph.learners.losses import LossRange
 from fgraph.learners.order import OrderHedge
 from fgraph.learners.rules.hedge import AdaHedge, Hedge
 from fgraph.learners.run import Run, play
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 BASELINES = {"uniform": VisibleHedge(0), "follow the leader": VisibleHedge(math.inf)}
 HINDSIGHT = "best expert in hindsight"
@@ -35,15 +32,11 @@ class Backtest:
 
     @property
     def table(self) -> "pd.DataFrame":
-        import pandas as pd
-
         rows = pd.DataFrame([run.summary() for run in self.runs.values()], pd.Index(list(self.runs), name="learner"))
         return rows[["loss", "regret", "guarantee"]].astype(float)
 
     @property
     def curves(self) -> "pd.DataFrame":
-        import pandas as pd
-
         curves = pd.DataFrame({name: run.curve for name, run in self.runs.items()})
         return curves.set_axis(pd.RangeIndex(1, len(curves) + 1, name="rounds played"))
 

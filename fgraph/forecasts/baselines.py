@@ -1,16 +1,12 @@
 """What a combination is compared with: the mean, the median, and in hindsight the best expert and the best blend."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import scipy
 
+from fgraph._libraries import pd
 from fgraph.forecasts.losses import Loss
 from fgraph.programs.result import Report
 from fgraph.solvers.kernel import Floats
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 RIVALS = ("mean", "median", "best expert", "best fixed blend")
 
@@ -40,8 +36,6 @@ class Compared(Report):
 
 
 def comparison(names: tuple[str, ...], totals: Floats, rounds: int) -> "pd.DataFrame":
-    import pandas as pd
-
     with np.errstate(all="ignore"):
         columns = {"loss": totals, "per_round": totals / rounds, "ratio": totals[0] / totals}
     return pd.DataFrame(columns, pd.Index(names, name="forecast"))

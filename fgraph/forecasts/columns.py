@@ -1,15 +1,13 @@
 """Grouping a table's rows and reading its numbers, with errors that name the row."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fgraph._errors import Option, OptionError
+from fgraph._libraries import pd
 from fgraph.inputs import floats
 from fgraph.solvers.kernel import Floats, Ints
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 TELL_APART = "name what tells them apart, with ", Option("series"), ", ", Option("made"), " or ", Option("level")
 
@@ -41,8 +39,6 @@ def numbers_in(columns: Any) -> Floats:
 
 def first_text(column: "pd.Series") -> str:
     """One stray word makes a file's whole column text, so prefer a cell that spells no number."""
-    import pandas as pd
-
     cells = column.dropna().astype(str)
     row = (~np.isfinite(pd.to_numeric(cells.astype(object), errors="coerce").astype(float))).idxmax()
     return f"{cells[row][:40]!r} in data row {row + 1}"

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph._errors import Option, OptionError
+from fgraph._libraries import pd
 from fgraph.forecasts.baselines import RIVALS, Compared, regret_of, rival_losses, row_means
 from fgraph.forecasts.blends import DEFAULT, method_name
 from fgraph.forecasts.live import WINDOW, LiveCombiner
@@ -21,9 +22,6 @@ from fgraph.learners.learner import Learner, Played
 from fgraph.learners.losses import LossRange, Scale
 from fgraph.learners.run import Run, play
 from fgraph.solvers.kernel import Floats
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +74,6 @@ class Combination(Compared):
         return self.run.summary() | own | self._loss_summary()
 
     def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
         return pd.DataFrame({"forecast": self.predictions, "loss": self.losses}, self.weights.index)
 
     def live(self, window: int = WINDOW) -> LiveCombiner:
@@ -178,8 +174,6 @@ def _filled(losses: Floats, history: History, neutral: Any) -> Floats:
 
 
 def _played(graph: Graph, forecasts: Table, losses: Table, learner: Learner | None, loss_range: LossRange) -> Run:
-    import pandas as pd
-
     if (absent := np.isnan(forecasts.values)).any():
         place = forecasts.place(*np.argwhere(absent)[0])
         raise OptionError(

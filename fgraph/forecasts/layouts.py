@@ -4,14 +4,12 @@ import numbers
 import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fgraph._checks import real_number
 from fgraph._errors import Option, OptionError
+from fgraph._libraries import pd
 from fgraph.inputs import as_pandas
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 STATSFORECAST = ("unique_id", "ds", "cutoff")
 HUB = ("output_type", "output_type_id", "value")
@@ -60,8 +58,6 @@ class Layout:
 
     def frame(self, data: Any, name: str) -> "pd.DataFrame":
         """`data` with a named index as columns, and with columns spelled as here, whatever their case and spacing."""
-        import pandas as pd
-
         table = as_pandas(data)
         table = table.to_frame() if isinstance(table, pd.Series) else table
         if not isinstance(table, pd.DataFrame):
@@ -150,8 +146,6 @@ def _folded(name: Hashable) -> Hashable:
 
 def _checked_lag(lag: Any) -> Any:
     """A number, or a duration as text."""
-    import pandas as pd
-
     if isinstance(lag, numbers.Real) and not hasattr(lag, "astype"):
         return int(number) if (number := real_number(lag, "lag")).is_integer() else number
     if getattr(getattr(lag, "dtype", None), "kind", "m") != "m":

@@ -3,11 +3,12 @@
 import copy
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fgraph._checks import whole_number
+from fgraph._libraries import pd
 from fgraph.forecasts import guard, tally
 from fgraph.forecasts.baselines import RIVALS, comparison, row_means
 from fgraph.forecasts.blends import DEFAULT, METHODS, method_name
@@ -15,9 +16,6 @@ from fgraph.forecasts.losses import Loss, LossFunction, RowName, check_values
 from fgraph.forecasts.step import FORECAST, PROPOSALS, Ledger, Memory, advance
 from fgraph.inputs import floats
 from fgraph.solvers.kernel import Floats, Ints
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 WINDOW = 100
 _SETTLED_TOGETHER = 32

@@ -4,11 +4,12 @@ import copy
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fgraph._checks import whole_number
+from fgraph._libraries import pd
 from fgraph.forecasts.baselines import RIVALS, comparison
 from fgraph.forecasts.blends import DEFAULT, method_name
 from fgraph.forecasts.layouts import Layout
@@ -19,9 +20,6 @@ from fgraph.forecasts.outcomes import known_at, outcomes_for
 from fgraph.forecasts.panel import Panel
 from fgraph.forecasts.tables import loss_at_level
 from fgraph.solvers.progress import Progress
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 CHANGES = ("issued", "repeated", "replaced", "too_late", "too_old", "outcomes", "revised", "withdrawn", "given_up")
 
@@ -75,8 +73,6 @@ class LiveTable:
         With `withdraw`, an empty outcome takes back the one reported earlier. A changed row is forecast again if
         nothing has been made since; an older one keeps what was issued.
         """
-        import pandas as pd
-
         draft = copy.copy(self)
         apart = None if outcomes is None else self.layout.frame(outcomes, "outcomes")
         panel = None if forecasts is None else draft._panel(forecasts, apart)
@@ -137,8 +133,6 @@ class LiveTable:
 
     def _outcomes(self, panel: Panel | None, ids: list[Id], apart: "pd.DataFrame | None") -> dict[Id, float]:
         """The outcome, or NaN for an empty cell, of each new or remembered round that the tables list."""
-        import pandas as pd
-
         if apart is None:
             own = None if panel is None else panel.outcomes
             return {} if own is None else dict(zip(ids, own.tolist(), strict=True))
@@ -152,8 +146,6 @@ class LiveTable:
     def _forecast(
         self, panel: Panel, truth: dict[Id, float], changes: "Counter[str | None]"
     ) -> tuple["pd.Series", "pd.DataFrame"]:
-        import pandas as pd
-
         ids = _tuples(panel.keys)
         point_loss, keys = panel.point_loss(self.loss, self.quantile), self._task_keys(panel, ids)
         times = _tuples(pd.DataFrame({"known": known_at(panel), "made": panel.made}))
@@ -203,8 +195,6 @@ class LiveTable:
 
     def _with_all_quantiles(self, panel: Panel, ids: list[Id]) -> Panel:
         """Quantiles are sorted together, so those that earlier updates gave for the same forecast are repeated."""
-        import pandas as pd
-
         if panel.level_column is None:
             return panel
         beside = {id: t for t, others in enumerate(self._left_out(ids, panel.level_column)) for id in others}

@@ -1,24 +1,20 @@
 """The outcomes of a table's rounds: when each is known, and its value in a table apart."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fgraph._errors import Option, OptionError
+from fgraph._libraries import pd
 from fgraph.forecasts.columns import is_numeric, numbered, numbers_in, one_each
 from fgraph.forecasts.layouts import Layout, listing, require_columns
 from fgraph.forecasts.panel import Panel
 from fgraph.inputs import times
 from fgraph.solvers.kernel import Floats
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 def known_at(panel: Panel) -> Any:
     """When each outcome is known: `lag` after its time, and not before its forecast."""
-    import pandas as pd
-
     lag, target = panel.layout.lag, panel.keys[panel.layout.time].to_numpy()
     if lag and isinstance(lag, str) != (target.dtype.kind in "mM"):
         wanted = "a number, as the times are" if isinstance(lag, str) else "a duration such as '4 days'"
@@ -40,8 +36,6 @@ def known_at(panel: Panel) -> Any:
 
 def outcomes_for(keys: "pd.DataFrame", clock: str, table: "pd.DataFrame", layout: Layout) -> tuple[Floats, Any]:
     """The outcome of each row of `keys` in a table of outcomes, and whether the table lists it at all."""
-    import pandas as pd
-
     table = layout.frame(table, "outcomes")  # only now are a hub's series columns known
     time = layout.time if layout.outcome_time is None else layout.outcome_time
     if layout.output_type is not None:

@@ -4,20 +4,18 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fgraph._errors import Option, OptionError
+from fgraph._libraries import pd
 from fgraph.forecasts.columns import TELL_APART, first_text, is_numeric, numbered, numbers_in, one_each, place_of
 from fgraph.forecasts.layouts import HORIZON, HUB_LOSSES, HUB_TYPES, STANDARD_NAMES, Layout, listing, require_columns
 from fgraph.forecasts.losses import Loss, LossFunction, check_values
 from fgraph.forecasts.step import MAX_EXPERTS
 from fgraph.inputs import MAX_CELLS, common_clock, floats, times
 from fgraph.solvers.kernel import Floats, Ints
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 LEVEL = "quantile"
 _INTERVAL = re.compile(r"(.+)-(lo|hi)-(\d+(?:\.\d+)?)")
@@ -180,8 +178,6 @@ def _doubt(table: "pd.DataFrame", name: Hashable, layout: Layout, whole: bool) -
 
 def _by_level(labels: "pd.DataFrame", columns: list[Hashable], values: Floats, outcomes: Floats | None) -> _Parts:
     """statsforecast's column "ETS-lo-80" is the 0.1 quantile of the expert ETS."""
-    import pandas as pd
-
     ends = [_INTERVAL.fullmatch(str(name)) for name in columns]
     experts, places = pd.factorize(
         np.array([end[1] if end else name for end, name in zip(ends, columns, strict=True)], object)
@@ -200,8 +196,6 @@ def _by_level(labels: "pd.DataFrame", columns: list[Hashable], values: Floats, o
 
 
 def _long(table: "pd.DataFrame", layout: Layout, whole: bool) -> _Parts:
-    import pandas as pd
-
     names = set(table[layout.expert].unique())
     for name in [*layout.experts, *layout.ignore] if whole else ():
         if name not in names and name not in table:
@@ -222,8 +216,6 @@ def _long(table: "pd.DataFrame", layout: Layout, whole: bool) -> _Parts:
 
 
 def _levels(column: "pd.Series") -> Floats:
-    import pandas as pd
-
     levels = floats(
         pd.to_numeric(column.astype(object) if column.dtype.kind == "O" else column, errors="coerce"), "levels"
     )

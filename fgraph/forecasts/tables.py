@@ -3,10 +3,11 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from fgraph._libraries import pd
 from fgraph.forecasts.baselines import RIVALS, Compared, regret_of, rival_losses
 from fgraph.forecasts.blends import DEFAULT, method_name
 from fgraph.forecasts.columns import numbered
@@ -21,9 +22,6 @@ from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,14 +71,10 @@ class TableCombination(Compared):
 
     @property
     def weights(self) -> "pd.DataFrame":
-        import pandas as pd
-
         return pd.DataFrame(self.plays, self.index, self.experts, copy=True)
 
     def baselines_by(self, *keys: Hashable) -> "pd.DataFrame":
         """The total loss of the combination and of each rival, for each value of these levels of the index."""
-        import pandas as pd
-
         losses = pd.DataFrame(np.column_stack([self.losses, self.rival_losses]), self.index, ["combination", *RIVALS])
         return losses.groupby(level=list(keys), dropna=False, observed=True).sum(min_count=1)
 
@@ -91,8 +85,6 @@ class TableCombination(Compared):
         return {"method": self.method} | sizes | gaps | self._loss_summary() | bounds
 
     def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
         return pd.DataFrame({"forecast": self.predictions, "outcome": self.outcomes, "loss": self.losses}, self.index)
 
 

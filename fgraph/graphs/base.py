@@ -6,20 +6,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
 from fgraph._checks import whole_number
+from fgraph._libraries import nx
 from fgraph.graphs.rows import increasing, sees_all_earlier, within
 from fgraph.solvers.kernel import Bools, Floats, Ints
 from fgraph.solvers.networks.dag import topological_order
 from fgraph.solvers.ragged import Lists, index_array
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 MAX_ROUNDS = 10_000_000
 MAX_EDGES = 50_000_000
@@ -224,8 +222,6 @@ class Graph(ABC):
 
     def to_networkx(self) -> "nx.DiGraph":
         """Every edge, with s -> t when t sees s, on the graph's labels if it has distinct ones."""
-        import networkx as nx
-
         lists = self.visible_lists(np.arange(len(self)))
         check_edge_count(len(lists.members), MAX_NETWORKX_EDGES)
         name = self.node_names.__getitem__

@@ -3,21 +3,19 @@
 import numbers
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import scipy
 
 from fgraph._errors import Option, OptionError
+from fgraph._libraries import nx
 from fgraph.graphs.base import Graph, Labels, check_edge_count, check_rounds
 from fgraph.graphs.recognition import recognise, refuse_self_loops
 from fgraph.graphs.transitive import TransitiveGraph, graph_of_network
 from fgraph.inputs import as_pandas, floats, label_of, row_labels
 from fgraph.solvers.networks import dag
 from fgraph.solvers.ragged import Lists
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 
 def from_networkx(digraph: "nx.DiGraph") -> Graph:
@@ -86,8 +84,6 @@ def closure_of(parents: Lists, labels: Labels = None) -> TransitiveGraph:
 
 
 def _predecessors(digraph: Any) -> Mapping[Hashable, Any]:
-    import networkx as nx
-
     if not isinstance(digraph, nx.DiGraph):
         hint = "; use to_directed() if both ends of an edge see each other" if isinstance(digraph, nx.Graph) else ""
         raise TypeError(f"expected a directed networkx graph, not {type(digraph).__name__}{hint}")

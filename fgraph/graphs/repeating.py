@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from fgraph._checks import whole_number
+from fgraph._libraries import nx
 from fgraph.graphs.base import Graph, check_edge_count, check_rounds
 from fgraph.graphs.edges import closure_of
 from fgraph.graphs.families import bounded_recall, window
@@ -81,8 +82,6 @@ def _periodic(rounds: int, period: int, phases: Ints, lags: Ints) -> Graph:
 
 def _link_delays(network: Any, delay: str | None) -> Floats:
     """The steps that a loss takes over the link from a to b, at [a, b], or 0 if there is none."""
-    import networkx as nx
-
     if not isinstance(network, nx.Graph):
         raise TypeError(f"network must be a networkx graph such as nx.cycle_graph(8), not {type(network).__name__}")
     whole_number(len(network), "the number of agents", 1, MAX_AGENTS)

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from fgraph._errors import Option, OptionError
+from fgraph._libraries import pd
 from fgraph.inputs.frames import row_labels
 from fgraph.inputs.tables import Table, floats, label_of, table
 from fgraph.inputs.time_index import holds_times, time_ranks
@@ -138,8 +139,6 @@ def _found(wanted: Any, given: Any) -> Order | None:
 
 
 def _index(labels: Any) -> Any:
-    import pandas as pd
-
     return labels if isinstance(labels, pd.Index) else pd.Index(labels, tupleize_cols=False)
 
 
@@ -150,8 +149,6 @@ def _is_default(index: Any) -> bool:
 
 def _numbers(index: Any) -> Floats:
     """Each label as a number, if it is or spells one, and else NaN."""
-    import pandas as pd
-
     if index.nlevels > 1 or holds_times(index) or index.inferred_type in ("mixed", "interval"):
         return np.full(len(index), np.nan)
     if index.dtype.kind not in "iuf":

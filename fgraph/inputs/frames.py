@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fgraph._checks import whole_number
+from fgraph._libraries import pa, pd
 
 
 def is_pandas(data: Any) -> bool:
@@ -66,15 +67,10 @@ def _is_pandas_type(kind: Any) -> bool:
 
 
 def _records(array: Any) -> Any:
-    import pandas as pd
-
     return pd.DataFrame({field: array[field] for field in array.dtype.names})
 
 
 def _from_arrow(data: Any) -> Any:
-    import pandas as pd
-    import pyarrow as pa
-
     is_frame = hasattr(data, "schema") or hasattr(data, "columns")
     arrow = pa.table(data) if is_frame else pa.table([pa.chunked_array(data)], [""])
     for position, field in enumerate(arrow.schema):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fgraph._libraries import pd
 from fgraph.inputs.frames import as_pandas, is_pandas, row_labels
 from fgraph.solvers.kernel import Floats
 
@@ -70,8 +71,6 @@ def table(data: Any, name: str) -> Table:
     rows, data = row_labels(data), as_pandas(data)
     labelled_rows = isinstance(data, list | tuple) and data and all(hasattr(row, "keys") for row in data)
     if labelled_rows or isinstance(data, Mapping):
-        import pandas as pd
-
         indexed = not labelled_rows and any(hasattr(column, "keys") for column in data.values())
         data = pd.DataFrame([dict(row) for row in data] if labelled_rows else data)
         rows = data.index if indexed else None
@@ -94,8 +93,6 @@ def _array(convert: Any, data: Any, name: str) -> Any:
 
 
 def _boxed_floats(values: Any, name: str) -> Floats:
-    import pandas as pd
-
     missing = pd.isna(values)
     present = values[~missing]
     if pd.api.types.infer_dtype(present) not in _NUMBERS:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fgraph._libraries import pd
 from fgraph.inputs.times import times
 from fgraph.solvers.kernel import Ints
 
@@ -34,8 +35,6 @@ def holds_times(level: Any) -> bool:
 
 def time_ranks(index: Any) -> list[Ints]:
     """For each level of a pandas index that holds times, each row's rank in time. A row without a time has rank -1."""
-    import pandas as pd
-
     if index.nlevels == 1 and index.dtype == object and all(type(label) is tuple for label in index):
         index = pd.MultiIndex.from_tuples(index)
     ranks, levels = [], list(map(index.get_level_values, range(index.nlevels)))
@@ -110,8 +109,6 @@ def _fitting(text: str, formats: tuple[str, ...]) -> list[str]:
 
 
 def _parsed(level: Any, form: str) -> Any:
-    import pandas as pd
-
     if form in ("part of year", "year last"):
         numbers = level.str.extract(_PATTERNS[form]).to_numpy(float, na_value=np.nan)
         return numbers @ ([1, 100] if form == "year last" else [100, 1])

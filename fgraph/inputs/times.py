@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fgraph._libraries import pd
 from fgraph.inputs.frames import as_pandas
 from fgraph.solvers.kernel import Bools
 
@@ -68,8 +69,6 @@ def _is_large(values: Any) -> bool:
 
 def _boxed_times(column: Any, name: str) -> Times:
     """Times in a list or a pandas array: with None, time zones, text or Python objects."""
-    import pandas as pd
-
     if not hasattr(column, "dtype"):
         column = pd.Series([None if each is np.ma.masked else each for each in column], dtype=object)
     series = pd.Series(column)
@@ -109,8 +108,6 @@ def _exact_numbers(present: Any, content: str) -> Any:
 
 
 def _datetimes(present: Any, name: str) -> tuple[str, Any]:
-    import pandas as pd
-
     moments = pd.to_datetime(present, utc=True, format="ISO8601", errors="coerce")
     if moments.isna().any():
         value = present[moments.isna().to_numpy()].iloc[0]

@@ -2,18 +2,16 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fgraph._checks import real_number, whole_number
+from fgraph._libraries import pd
 from fgraph.ksets.offline.optima import Optimum, best_set, densest_set
 from fgraph.ksets.rewards.functions import SetReward
 from fgraph.programs.result import Report
 from fgraph.solvers.kernel import Floats
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,8 +91,6 @@ class Replay(Report):
 
     def to_frame(self) -> "pd.DataFrame":
         """A row per round. `normalised_regret` is `regret` over the number of rounds so far."""
-        import pandas as pd
-
         names = "expected_hits", "drawn_hits", "union_hits", "full", "best_so_far"
         columns = {name: column for name in names if (column := getattr(self, name)) is not None}
         if self.best_so_far is not None:
@@ -104,8 +100,6 @@ class Replay(Report):
 
     def regret_frame(self, points: int = 40, time_limit: float = 0.0) -> "pd.DataFrame":
         """For set functions, regret after evenly spaced numbers of rounds, against the best set for those rounds."""
-        import pandas as pd
-
         if self.functions is None:
             raise ValueError("regret_frame applies to a replay of set functions; use to_frame()")
         points = whole_number(points, "points", 1)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fgraph._libraries import pd
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.inputs import Table, round_table
 from fgraph.learners.flow import FlowHedge
@@ -19,9 +20,6 @@ from fgraph.learners.rules.hedge import AdaHedge, Hedge
 from fgraph.programs.result import Report
 from fgraph.solvers.kernel import Floats, Ints, lean_kernel
 from fgraph.solvers.softmax import accumulate, least_of
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,8 +77,6 @@ class Run(Report):
 
     def to_frame(self) -> "pd.DataFrame":
         """The plays, under the names that the losses came with."""
-        import pandas as pd
-
         index = pd.Index(self.rounds, tupleize_cols=False) if isinstance(self.rounds, tuple) else self.rounds
         return pd.DataFrame(self.plays, index, self.actions, copy=True)
 

@@ -1,10 +1,11 @@
 """What the delay of each round, or of each group of rounds, adds to UB."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fgraph._checks import whole_number
+from fgraph._libraries import pd
 from fgraph.graphs.events import from_events
 from fgraph.graphs.transitive import ArrivalGraph, arrival_graph
 from fgraph.inputs import common_clock, entries, round_order, row_labels, times
@@ -12,9 +13,6 @@ from fgraph.programs.upper import upper_bound
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import sums_by
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def delay_costs(start: Any, end: Any, *, by: Any = None, solves: int = 30) -> "pd.DataFrame":
@@ -36,8 +34,6 @@ def delay_costs(start: Any, end: Any, *, by: Any = None, solves: int = 30) -> "p
     >>> delay_costs([0, 1, 2, 3], [9, 1, 2, 3]).iloc[0].round(3).to_dict()
     {'wait': 3.0, 'share': 1.0, 'at_most': 1.0, 'saving': 0.732}
     """
-    import pandas as pd
-
     solves, graph = whole_number(solves, "solves"), from_events(start, end)
     assert isinstance(graph, ArrivalGraph)
     (begins,) = common_clock({"start": times(start, "start")})
@@ -74,8 +70,6 @@ def _kept_share(graph: ArrivalGraph, mu: Floats, soonest: Ints) -> Floats:
 
 def _groups(graph: ArrivalGraph, by: Any) -> tuple[Ints, "pd.Index"]:
     """Each round's group, and the groups' names."""
-    import pandas as pd
-
     if by is None:
         labels = range(len(graph)) if graph.labels is None else graph.labels
         return np.arange(len(graph)), labels if graph.is_named else pd.Index(labels, name="round")

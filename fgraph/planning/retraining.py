@@ -1,11 +1,12 @@
 """When to retrain a model on a log, given a budget of retrainings."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fgraph._checks import whole_number
+from fgraph._libraries import pd
 from fgraph.graphs.base import Graph, check_rounds
 from fgraph.graphs.events import from_events
 from fgraph.graphs.transitive import ArrivalGraph, graph_of_times
@@ -15,9 +16,6 @@ from fgraph.planning.schedules import TIE, best_schedule, cut_at
 from fgraph.programs.result import Report
 from fgraph.programs.upper import upper_bound
 from fgraph.solvers.kernel import Floats, Ints
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_SOLVES, ROUNDS_SOLVED = 2_000, 20_000_000  # by default, the solves end at whichever comes first
 
@@ -52,8 +50,6 @@ class Retraining(Report):
 
     def to_frame(self) -> "pd.DataFrame":
         """For each retraining: its time, the losses that are new to it, and the rounds that its model plays."""
-        import pandas as pd
-
         nodes = self.graph.network.nodes
         new, played = (np.bincount(each, minlength=nodes)[1:-1] for each in (self.graph.ends, self.graph.starts))
         index = pd.RangeIndex(1, nodes - 1, name="retraining")

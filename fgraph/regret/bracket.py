@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fgraph._checks import whole_number
+from fgraph._libraries import pd
 from fgraph.graphs.base import Graph
 from fgraph.learners.direct import MinimaxLearner, VisibleHedge
 from fgraph.learners.heat import learner_on
@@ -21,9 +22,6 @@ from fgraph.programs.upper import OrderBound
 from fgraph.regret.adversary import Adversary
 from fgraph.regret.arguments import EXACT, HEDGE, UNIFORM, Arguments
 from fgraph.regret.ranges import Ranges, checked_range, weights_for, widths_of
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,8 +120,6 @@ class RegretBounds(Report):
         return {name: getattr(self, name) for name in ("actions", "lower", "lower_argument", "upper", "upper_argument")}
 
     def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
         ends = {"lower": self.floors, "upper": self.ceilings}
         rows = [(end, name, value) for end, arguments in ends.items() for name, value in arguments.items()]
         return pd.DataFrame(rows, columns=["end", "argument", "value"])

@@ -12,6 +12,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from fgraph._libraries import pd
+
 # The type, and the conversions to text and back.
 TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
     "float": (float, repr, float),
@@ -49,8 +51,6 @@ def _local_parts(value: Any) -> Parts | None:
 
 
 def _pandas_parts(value: Any) -> Parts | None:
-    import pandas as pd
-
     if value is pd.NaT or value is pd.NA:
         return "missing", {"is_time": value is pd.NaT}
     if isinstance(value, pd.Timestamp):
@@ -103,23 +103,17 @@ def _zoned(utc: Any, zone: str | None) -> Any:
     return utc.tz_localize("UTC")
 
 
-def _pandas() -> Any:
-    import pandas as pd
-
-    return pd
-
-
 BUILDERS: dict[str, Callable[..., Any]] = {
     "duration": dt.timedelta,
     "local_time": _local_time,
-    "missing": lambda is_time: _pandas().NaT if is_time else _pandas().NA,
-    "instant": lambda ticks, unit, zone: _zoned(_pandas().Timestamp(np.datetime64(int(ticks), unit)), zone),
+    "missing": lambda is_time: pd.NaT if is_time else pd.NA,
+    "instant": lambda ticks, unit, zone: _zoned(pd.Timestamp(np.datetime64(int(ticks), unit)), zone),
     "timestamp": lambda index: index[0],  # version 1's form of an instant
-    "elapsed": lambda ticks, unit: _pandas().Timedelta(np.timedelta64(ticks, unit)),
-    "period": lambda ordinal, freq: _pandas().Period(ordinal=ordinal, freq=freq),
-    "interval": lambda left, right, closed: _pandas().Interval(left, right, closed),
-    "levels": lambda levels: _pandas().MultiIndex.from_arrays(levels),
+    "elapsed": lambda ticks, unit: pd.Timedelta(np.timedelta64(ticks, unit)),
+    "period": lambda ordinal, freq: pd.Period(ordinal=ordinal, freq=freq),
+    "interval": lambda left, right, closed: pd.Interval(left, right, closed),
+    "levels": lambda levels: pd.MultiIndex.from_arrays(levels),
     "zoned": _zoned,
-    "objects": lambda labels, name: _pandas().Index(labels, object, name=name, tupleize_cols=False),
-    "index": lambda labels, name: _pandas().Index(labels, name=name, tupleize_cols=False),
+    "objects": lambda labels, name: pd.Index(labels, object, name=name, tupleize_cols=False),
+    "index": lambda labels, name: pd.Index(labels, name=name, tupleize_cols=False),
 }

@@ -1,12 +1,10 @@
 """The layout of the tables from `compare` and `sweep`, and their division into curves."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from fgraph._libraries import pd
 from fgraph.programs.catalogue import PROGRAMS
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FIGURES = {"value": "", "gap": "_gap", "seconds": "_seconds"}  # each figure's suffix to the program's name
 RESULT_COLUMNS = {program + suffix for program in PROGRAMS for suffix in FIGURES.values()} | {"status", "message"}
@@ -15,8 +13,6 @@ Columns = str | Sequence[str] | None
 
 
 def programs_in(table: "pd.DataFrame") -> list[str]:
-    import pandas as pd
-
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"expected a table from compare or sweep, not {type(table).__name__}")
     programs = [column for column in table.columns if column in PROGRAMS]
@@ -38,8 +34,6 @@ def parameters_in(table: "pd.DataFrame") -> list[str]:
 
 def curves(table: "pd.DataFrame", x: str, by: Columns) -> list[tuple[dict[str, Any], "pd.DataFrame"]]:
     """The rows that agree on the columns `by`, each group with those values and in the order of `x`."""
-    import pandas as pd
-
     given = [by] if isinstance(by, str) else list(by or ())
     for column in [x, *given]:
         if column not in table.columns:

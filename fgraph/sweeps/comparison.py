@@ -8,11 +8,12 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from fgraph._checks import whole_number
+from fgraph._libraries import pd
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.programs.catalogue import Solves
 from fgraph.solvers.progress import Progress
@@ -31,9 +32,6 @@ from fgraph.sweeps.solves import (
     solve,
     tolerance,
 )
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Family = Callable[..., Graph]
 Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -67,8 +65,6 @@ def compare(
     >>> table[["lower_bound", "upper_bound", "status"]].round(3).to_dict("index")["batched"]
     {'lower_bound': 3.873, 'upper_bound': 5.196, 'status': 'ok'}
     """
-    import pandas as pd
-
     if not isinstance(graphs, Mapping):
         raise TypeError(f"graphs must be a dict from names to graphs, not {type(graphs).__name__}")
     for name, graph in graphs.items():
@@ -107,8 +103,6 @@ def sweep(
     >>> table.upper_bound.round(6).tolist()
     [10.0, 20.0, 20.0, 40.0]
     """
-    import pandas as pd
-
     named, points = _named_families(families), _points(grid)
     whole_number(len(named) * len(points), "the number of graphs", 1, MAX_GRAPHS)
     if taken := sorted((RESULT_COLUMNS | {"family"}).intersection(points[0])):
@@ -142,8 +136,6 @@ def _solve_all(
     tol: float | None,
     path: str | os.PathLike[str] | None,
 ) -> "pd.DataFrame":
-    import pandas as pd
-
     check_executor(executor)
     whole_number(len(builders), "the number of graphs", 1, MAX_GRAPHS)
     tols, workers = {name: tolerance(name, tol) for name in programs}, getattr(executor, "_max_workers", 1)

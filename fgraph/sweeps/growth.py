@@ -1,16 +1,13 @@
 """Power laws fitted to a sweep."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fgraph._checks import real_number
+from fgraph._libraries import pd
 from fgraph.solvers.kernel import Floats
 from fgraph.sweeps.columns import Columns, curves, gaps, programs_in
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def growth_exponents(
@@ -27,8 +24,6 @@ def growth_exponents(
     >>> growth_exponents(table).exponent.round(4).tolist()
     [0.75]
     """
-    import pandas as pd
-
     programs, max_gap, fits = programs_in(table), real_number(max_gap, "max_gap"), []
     for key, rows in curves(table, x, by):
         for program in programs:

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fgraph._checks import Seed, whole_number
+from fgraph._libraries import pd
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.learners.learner import Learner, as_learner
 from fgraph.learners.losses import LossRange
@@ -18,9 +19,6 @@ from fgraph.regret.adversaries import Adversary
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
 from fgraph.sweeps.execution import check_executor, run_tasks
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 LossGenerator = Callable[[np.random.Generator], ArrayLike]
 Learners = Learner | Sequence[Learner] | Mapping[Any, Learner]
@@ -51,8 +49,6 @@ def monte_carlo(
     >>> bool(row["forces"] < row["mean"] < row["guarantee"])
     True
     """
-    import pandas as pd
-
     check_graph(graph)
     check_executor(executor)
     runs, draw = whole_number(runs, "runs", 1, MAX_RUNS), _generator(graph, adversary)

@@ -1,10 +1,9 @@
 """Arrival graphs: transitive graphs whose visible sets are nested, which makes the lower bound a chain."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import scipy
 
+from fgraph._libraries import cp
 from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.programs.model import Parts
 from fgraph.programs.neighborhoods import LowerProof, Neighborhoods, portions
@@ -16,9 +15,6 @@ from fgraph.solvers.kernel import Floats
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import sums_by
-
-if TYPE_CHECKING:
-    import cvxpy as cp
 
 
 @structure_of.register(ArrivalGraph)
@@ -57,8 +53,6 @@ class Arrival(Transitive[ArrivalGraph]):
         return self._orders_to_cover(seen, clock) if len(seen) else (1, 1)
 
     def visible_sum(self, x: "cp.Variable") -> tuple["cp.Expression", Parts]:
-        import cvxpy as cp
-
         arrived = cp.Variable(self.graph.network.nodes, name="arrived")
         arriving = scipy.sparse.csr_array((np.ones(x.size), (self.graph.ends, np.arange(x.size))))
         constraints = {"start": arrived[0] == 0, "sums": cp.diff(arrived) == arriving[1:] @ x}

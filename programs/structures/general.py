@@ -2,12 +2,13 @@
 
 import math
 from functools import cached_property, singledispatch
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import scipy
 
 from fgraph._checks import one_of
+from fgraph._libraries import cp
 from fgraph.graphs.base import Graph
 from fgraph.graphs.composite import CompositeGraph
 from fgraph.programs.covers import Cover, OrderCover, OrderProof, Witness, shares_of
@@ -22,9 +23,6 @@ from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Expired, Progress
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.search.orders import OrderOracle
-
-if TYPE_CHECKING:
-    import cvxpy as cp
 
 Kind = TypeVar("Kind", bound=Graph)
 
@@ -142,8 +140,6 @@ class Structure(Generic[Kind]):
     # The cvxpy models. These are the paper's literal forms.
 
     def upper_model(self, weights: Floats) -> Model:
-        import cvxpy as cp
-
         orders = Lists.of(maximal_orders(self.graph))
         shares = cp.Variable((len(orders), int(orders.sizes.max())), nonneg=True, name="lambda")
         cells = Lists.ranges(np.arange(len(orders)) * shares.shape[1], orders.sizes).members

@@ -1,10 +1,11 @@
 """Transitive graphs: the orders are the paths of a network, so a cover is a flow and the oracle a longest path."""
 
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 import scipy
 
+from fgraph._libraries import cp
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.programs.covers import (
     FlowCover,
@@ -21,9 +22,6 @@ from fgraph.solvers.interior.schedule import NodeTimes
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.networks.flows import chain_cover_size
 from fgraph.solvers.progress import Progress
-
-if TYPE_CHECKING:
-    import cvxpy as cp
 
 Kind = TypeVar("Kind", bound=TransitiveGraph)
 
@@ -98,8 +96,6 @@ class Transitive(Structure[Kind]):
         return size, size
 
     def upper_model(self, weights: Floats) -> Model:
-        import cvxpy as cp
-
         flow = cp.Variable(self.graph.network.arcs, nonneg=True, name="flow")
         inflow = self._incidence().T @ flow
         conserved = {"conservation": inflow[1:-1] == 0} if self.graph.network.nodes > 2 else {}
@@ -108,8 +104,6 @@ class Transitive(Structure[Kind]):
 
     def order_constraints(self, x: "cp.Variable") -> Parts:
         """Each node has a time in [0, 1], and each round must fit between its two nodes."""
-        import cvxpy as cp
-
         time = cp.Variable(self.graph.network.nodes, name="time")
         fits = scipy.sparse.eye_array(self.graph.network.arcs, x.size) @ x <= self._incidence() @ time
         return Parts({"time": time}, {"orders": fits, "start": time[0] == 0, "end": time[-1] == 1})

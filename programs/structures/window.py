@@ -1,11 +1,11 @@
 """Windows: the maximal orders are runs of rounds, so every constraint is a difference of two prefix sums."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
 
+from fgraph._libraries import cp
 from fgraph.graphs.window import WindowGraph
 from fgraph.programs.covers import OrderProof, WindowCover, order_proof, shares_of
 from fgraph.programs.model import Model, Parts, cover_cost
@@ -17,9 +17,6 @@ from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.windows import trailing_sums
-
-if TYPE_CHECKING:
-    import cvxpy as cp
 
 
 @structure_of.register(WindowGraph)
@@ -76,8 +73,6 @@ class Window(Structure[WindowGraph]):
         return runs, runs
 
     def upper_model(self, weights: Floats) -> Model:
-        import cvxpy as cp
-
         t, span = np.arange(len(weights)), self.graph.span
         begun = cp.Variable(len(t) - span + 2, name="begun")  # the weight of the runs that begin before i
         holding = begun[np.minimum(t + 1, begun.size - 1)] - begun[np.maximum(t - span + 1, 0)]
@@ -102,7 +97,5 @@ class Window(Structure[WindowGraph]):
 
 
 def _prefix_sums(x: "cp.Variable", name: str) -> tuple["cp.Variable", Parts]:
-    import cvxpy as cp
-
     sums = cp.Variable(x.size + 1, name=name)
     return sums, Parts({name: sums}, {"start": sums[0] == 0, "sums": cp.diff(sums) == x})

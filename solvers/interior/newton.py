@@ -48,13 +48,11 @@ def newton_system(rows: Rows, clock: Progress, is_rough: bool = False) -> "Newto
 def fills_in(rows: Rows) -> bool:
     """Whether a factorisation may take seconds, and far longer than a pass over the rows. The envelope of the
     augmented system in a good order is a cautious estimate."""
-    from scipy.sparse.csgraph import reverse_cuthill_mckee
-
     matrix = rows.matrix()[np.diff(rows.first) > 1]
     if min(matrix.shape) < 1500:
         return False
     augmented = scipy.sparse.block_array([[None, matrix], [matrix.T, None]], format="csr")
-    rank = np.argsort(reverse_cuthill_mckee(augmented, symmetric_mode=True))
+    rank = np.argsort(scipy.sparse.csgraph.reverse_cuthill_mckee(augmented, symmetric_mode=True))
     left = rank.copy()
     np.minimum.at(left, np.repeat(np.arange(len(rank)), np.diff(augmented.indptr)), rank[augmented.indices])
     heights = np.cumsum(np.bincount(left, minlength=len(rank)) - 1.0)
@@ -74,22 +72,19 @@ class Dense:
         self._triangle = np.empty(0)
 
     def factor(self, scaling: Floats) -> None:
-        from scipy.linalg import lapack
-
         roots = np.sqrt(scaling[self._is_coupling])
         triangle = np.diag(np.sqrt(self._squares @ scaling[~self._is_coupling])).T
+        panel = min(len(triangle), 16)
         for number, block in enumerate(self._blocks):
             self._clock.spend(0.1 * block.shape[0] * len(triangle) ** 2)
             self._clock.check()
             scaled = block.toarray(order="F")
             scaled *= roots[number * self._height : (number + 1) * self._height, None]
-            triangle = lapack.dtpqrt(0, min(len(triangle), 16), triangle, scaled, overwrite_a=1, overwrite_b=1)[0]
+            triangle = scipy.linalg.lapack.dtpqrt(0, panel, triangle, scaled, overwrite_a=1, overwrite_b=1)[0]
         self._triangle = triangle
 
     def solve(self, right: Floats, accuracy: float) -> Floats:
-        from scipy.linalg import lapack
-
-        return lapack.dpotrs(self._triangle, right)[0]
+        return scipy.linalg.lapack.dpotrs(self._triangle, right)[0]
 
 
 class Augmented:

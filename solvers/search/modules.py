@@ -36,10 +36,8 @@ def find_modules(sees: Lists, directed: bool) -> Ints | None:
 
 def _partitions(neighbours: Lists, direction: Ints, directed: bool) -> Iterator[Ints]:
     """Parts side by side or in series come first, because a pivot would split off only its own."""
-    from scipy.sparse.csgraph import connected_components
-
     rounds, degree = len(neighbours), neighbours.sizes
-    yield connected_components(neighbours.matrix(rounds), connection="strong")[1]
+    yield scipy.sparse.csgraph.connected_components(neighbours.matrix(rounds), connection="strong")[1]
     if not directed:
         label, waiting = np.zeros(rounds, np.int32), np.arange(rounds, dtype=np.int32)
         _complement_components(neighbours.members, neighbours.offsets, waiting, np.full(rounds, -1, np.int32), label)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fgraph._libraries import cp_model
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
 
@@ -43,8 +44,6 @@ def densest_subgraph(weights: Floats, k: int, start: Ints, seconds: float) -> tu
 
 
 def _choose(items: int, k: int, start: Ints) -> tuple[Any, list[Any]]:
-    from ortools.sat.python import cp_model
-
     model = cp_model.CpModel()
     chosen = [model.new_bool_var("") for _ in range(items)]
     model.add(sum(chosen) == k)
@@ -56,8 +55,6 @@ def _choose(items: int, k: int, start: Ints) -> tuple[Any, list[Any]]:
 def _maximise(
     model: Any, chosen: list[Any], terms: list[Any], weights: Floats, start: Ints, seconds: float
 ) -> tuple[Ints, float]:
-    from ortools.sat.python import cp_model
-
     # Rounding up keeps the solver's bound valid, and a power of two keeps whole weights exact.
     scale = 2.0 ** math.floor(math.log2(SCALE / weights.max()))
     model.maximize(cp_model.LinearExpr.weighted_sum(terms, np.ceil(weights * scale).astype(int).tolist()))

@@ -7,6 +7,7 @@ They hold on average over a random sequence, and so for the worst one; a given t
 import math
 
 import numpy as np
+import scipy
 
 from fgraph._checks import Seed, whole_number
 from fgraph.ksets._inputs import MAX_ROUNDS, check_cells
@@ -48,13 +49,11 @@ def sum_lower_bound(items: int, k: int, rounds: int) -> float:
     >>> round(sum_lower_bound(items=20, k=10, rounds=1000), 3)
     39.849
     """
-    from scipy.stats import binom
-
     game = _halved_game(items, k, rounds)
     counts = _likely_counts(game.horizon, 1 / game.k)
     counts = counts[counts > 0]
-    mean_differences = counts * binom.pmf((counts - 1) // 2, counts - 1, 0.5)
-    return game.k / 2 * float(binom.pmf(counts, game.horizon, 1 / game.k) @ mean_differences)
+    mean_differences = counts * scipy.stats.binom.pmf((counts - 1) // 2, counts - 1, 0.5)
+    return game.k / 2 * float(scipy.stats.binom.pmf(counts, game.horizon, 1 / game.k) @ mean_differences)
 
 
 def max_adversary(items: int, k: int, rounds: int, seed: Seed = None) -> Floats:
@@ -74,13 +73,11 @@ def max_lower_bound(items: int, k: int, rounds: int) -> float:
     >>> max_lower_bound(70, 10, 400) > max_lower_bound_simplified(70, 10, 400)
     True
     """
-    from scipy.stats import binom
-
     game = _game(items, k, rounds)
     chance = 1 / (2 * game.k)
     counts = _likely_counts(game.horizon, chance)
     with np.errstate(divide="ignore"):
-        exceeded = -np.expm1(game.items // game.k * np.log1p(-binom.sf(counts, game.horizon, chance)))
+        exceeded = -np.expm1(game.items // game.k * np.log1p(-scipy.stats.binom.sf(counts, game.horizon, chance)))
     best_share = float(counts[0] + exceeded.sum()) / game.horizon
     return max(game.horizon * ((1 - chance) ** game.k - (1 - best_share) ** game.k), 0.0)
 
