@@ -7,15 +7,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike
 
 from fgraph._libraries import cp
 from fgraph.graphs.base import Graph
-from fgraph.graphs.transitive import TransitiveGraph
-from fgraph.graphs.window import WindowGraph
 from fgraph.programs.certificate import Certificate
-from fgraph.programs.covers import Cover, FlowCover, WindowCover
 from fgraph.programs.model import Model, is_modelled
 from fgraph.programs.orthogonal_exact import MAX_EXACT_ROUNDS, exact_price, exact_value
 from fgraph.programs.orthogonal_matrices import Search, alignment, free_pairs, orthogonal_mu, priced
@@ -89,8 +85,8 @@ def orthogonal_bound(
         if is_modelled(method):
             _offer_model(search, graph, c, clock)
         else:
-            if isinstance(graph, TransitiveGraph | WindowGraph) and c.any():
-                search.offer(*_from_orders(graph, c, tol, clock))
+            if c.any() and (solved := structure_of(graph).laid_in_line(c, max(tol / 10, 1e-10), clock)):
+                search.offer(*_from_orders(c, *solved))
             search.run(tol, clock)
     correlation, prices = search.correlation(), search.prices()
     lower, upper = _value(correlation, c), float(np.sqrt(prices.trace()))
@@ -124,32 +120,14 @@ def _offer_model(search: Search, graph: Graph, c: Floats, clock: Progress) -> No
     search.offer(np.array(model.variables["correlation"].value, float, ndmin=2), slack + np.outer(c, c))
 
 
-def _from_orders(graph: TransitiveGraph | WindowGraph, c: Floats, tol: float, clock: Progress) -> tuple[Floats, Floats]:
+def _from_orders(c: Floats, x: Floats, starts: Floats, together: Floats) -> tuple[Floats, Floats]:
     """Where OB = UB, UB's solution gives both matrices, and a first-order method would be slow to find them.
 
     X comes from the overlaps of arcs of length mu^2 on a circle. M is the mean of v v' over the cover, where v is
     c / f on the order drawn.
     """
-    proof = structure_of(graph).solve_upper(c, max(tol / 10, 1e-10), clock)
-    x, together = proof.below**2, _together(graph, proof.above)
-    starts = graph.network.before(x)[graph.starts] if isinstance(graph, TransitiveGraph) else np.cumsum(x) - x
     ahead = (starts - starts[:, None]) % 1
     shared = np.clip(x[:, None] - ahead, 0, x) + np.clip(x - (1 - ahead), 0, x[:, None])
     deviations = np.sqrt(np.maximum(x, 1e-300))
     scaled = np.divide(c, together.diagonal(), out=np.zeros(len(c)), where=c > 0)
     return shared / deviations / deviations[:, None], together * np.outer(scaled, scaled)
-
-
-def _together(graph: TransitiveGraph | WindowGraph, cover: Cover) -> Floats:
-    """The chance that the order drawn holds both s and t."""
-    if isinstance(graph, WindowGraph):
-        assert isinstance(cover, WindowCover)
-        runs = graph.runs(np.arange(len(cover.shares))).matrix(len(graph)).toarray()
-        return (runs.T * cover.shares) @ runs
-    assert isinstance(cover, FlowCover)
-    network, flow = graph.network, cover.flow
-    onward = flow / np.bincount(network.tail, flow)[network.tail]
-    steps = scipy.sparse.csr_array((onward, (network.tail, network.head)), shape=(network.nodes,) * 2).toarray()
-    visits = scipy.linalg.solve_triangular(-steps, np.eye(network.nodes), unit_diagonal=True)
-    both = flow[: len(graph), None] * visits[np.ix_(graph.ends, graph.starts)] * onward[: len(graph)]
-    return both + both.T + np.diag(flow[: len(graph)])

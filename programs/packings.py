@@ -12,7 +12,6 @@ import scipy
 
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
-from fgraph.programs.colourings_check import Band, band_of, checked_colours
 from fgraph.programs.result import require, weights_of
 from fgraph.solvers.colouring.listed import Pieces, overlap
 from fgraph.solvers.kernel import Floats, Ints
@@ -135,8 +134,8 @@ class Arcs:
         require(0 < self.circumference <= 4 * TICKS, "the circumference is out of range")
         rounds, starts, stops = self.pieces
         require(((np.diff(rounds) > 0) | (stops[:-1] <= starts[1:])).all(), "a round holds a point twice")
-        band = band_of(graph) if np.array_equal(self.rounds, np.arange(len(graph))) else None
-        if band is None or not reach_on_line(band, self.starts, self.lengths) <= self.circumference:
+        band = graph.band() if np.array_equal(self.rounds, np.arange(len(graph))) else None
+        if band is None or not reach_on_line(*band, self.starts, self.lengths) <= self.circumference:
             pieces = Pieces(Lists.grouping(rounds, len(graph)).offsets, starts, stops)
             for viewers, sees in graph.edge_blocks():
                 require(
@@ -157,15 +156,22 @@ class Arcs:
 Packing = Singletons | Intervals | Sets | Colours | Arcs
 
 
-def reach_on_line(band: Band, starts: Ints, lengths: Ints) -> float:
-    """A length that holds any round's arc with those of its viewers; inf unless those begin after it ends."""
+def checked_colours(graph: Graph, colours: Ints, count: int) -> Ints:
+    colours = index_array(colours, "the colours", count)
+    require(len(colours) == len(graph), "there must be a colour for each round")
+    require(graph.are_independent(np.arange(len(graph)), colours), "two rounds with an edge have one colour")
+    return colours
+
+
+def reach_on_line(turn: Ints, first: Ints, last: Ints, starts: Ints, lengths: Ints) -> float:
+    """A length that holds any round's arc with those of its viewers in a band; inf unless those begin after it ends."""
     earliest, latest = np.full(len(starts) + 1, np.inf), np.zeros(len(starts) + 1)
     stops = np.where(lengths > 0, starts + lengths, 0).astype(float)
-    np.minimum.at(earliest, band.turn, starts.astype(float))
-    np.maximum.at(latest, band.turn, stops)
-    if (np.minimum.accumulate(earliest[::-1])[::-1][band.first] < stops).any():
+    np.minimum.at(earliest, turn, starts.astype(float))
+    np.maximum.at(latest, turn, stops)
+    if (np.minimum.accumulate(earliest[::-1])[::-1][first] < stops).any():
         return np.inf
-    reach = np.where(band.first <= band.last, np.maximum.accumulate(latest)[band.last], stops)
+    reach = np.where(first <= last, np.maximum.accumulate(latest)[last], stops)
     return float((np.maximum(reach, stops) - starts).max(initial=0, where=lengths > 0))
 
 

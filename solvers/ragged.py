@@ -135,6 +135,13 @@ class Lists:
         return scipy.sparse.csr_array(entries, shape=(len(self), bound))
 
 
+def inverse(order: Ints) -> Ints:
+    """Each number's position in a permutation."""
+    position = np.empty(len(order), np.int32)
+    position[order] = np.arange(len(order), dtype=np.int32)
+    return position
+
+
 def sums_by(keys: Ints, values: Floats, groups: int) -> Floats:
     return np.bincount(keys, values, groups).astype(float, copy=False)
 

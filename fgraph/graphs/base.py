@@ -70,6 +70,11 @@ class Graph(ABC):
         """The rounds, each after all that it sees; None if the graph has a cycle."""
         return self._sorted_topologically()
 
+    @property
+    def sequence(self) -> Ints:
+        """`playing_order`, or the rounds by number where there is none."""
+        return np.arange(len(self)) if (order := self.playing_order) is None else order
+
     def _sorted_topologically(self, near: int = 0) -> Ints | None:
         if self.edge_count > MAX_EDGES:  # too many to list, but a short cycle settles the matter
             rounds = np.arange(max(near - 2, 0), min(near + 3, len(self)))
@@ -81,6 +86,10 @@ class Graph(ABC):
     def stretches(self) -> tuple[Ints, Ints, Ints] | None:
         """(turn, first, last) such that t sees s when first[s] <= turn[t] <= last[s], if the form has them."""
         return None
+
+    def band(self) -> tuple[Ints, Ints, Ints] | None:
+        """The `stretches` of a graph that has the same edges, whatever their directions."""
+        return self.stretches()
 
     def edge_lists(self) -> Lists:
         """What every round sees, in increasing order."""
@@ -99,6 +108,16 @@ class Graph(ABC):
             return True
         sees = increasing(within(self.visible_lists(rounds), rounds, len(self)))
         return sees_all_earlier(sees, within(orders, rounds, len(self)))
+
+    def are_independent(self, rounds: Ints, sets: Ints) -> bool:
+        """Whether no edge joins two rounds of one set, where rounds[i] is in the set with the number sets[i]."""
+        if (band := self.band()) is not None:
+            turn, first, last = (sets.astype(np.int64) * (len(self) + 2) + each[rounds] for each in band)
+            turn.sort()
+            return bool((np.searchsorted(turn, last, "right") <= np.searchsorted(turn, first)).all())
+        member = scipy.sparse.csr_array((np.ones(len(rounds)), (rounds, sets)), (len(self), sets.max(initial=0) + 1))
+        blocks = self.edge_blocks()
+        return not any((sees.matrix(len(self)) @ member).multiply(member[viewers]).nnz for viewers, sees in blocks)
 
     def has_edges(self, seen: Ints, viewers: Ints) -> bool:
         """Whether viewers[i] sees seen[i] for every i."""

@@ -94,6 +94,20 @@ class CompositeGraph(NestedGraph):
         overlapping = Lists.ranges(following, np.searchsorted(begins, ends, "right") - following)
         return self.outer.has_edges(part[overlapping.members], part[overlapping.owners])
 
+    def are_independent(self, rounds: Ints, sets: Ints) -> bool:
+        part, local = self.places[:, rounds]
+        if not self.outer.are_independent(part, sets):
+            return False
+        entries = Lists.grouping(part, len(self.parts))
+        for shape, parts, _ in self.copies():
+            # The copies of a small part are checked at once, each with sets of its own.
+            for batch in [parts] if len(shape) < 1000 else parts[:, None]:
+                chosen = entries.take(batch)
+                numbers = chosen.owners * (int(sets.max(initial=0)) + np.int64(1)) + sets[chosen.members]
+                if not shape.are_independent(local[chosen.members], np.unique(numbers, return_inverse=True)[1]):
+                    return False
+        return True
+
     def _combined(self, query: str, join: np.ufunc, nothing: float, values: Floats) -> Floats:
         """The outer graph's answer on the parts' totals, joined to each part's own. Copies go in as columns."""
         columns = np.asarray(values, float).reshape(len(self), -1)

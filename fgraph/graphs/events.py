@@ -8,6 +8,7 @@ from fgraph.graphs.base import Graph, Labels, check_rounds
 from fgraph.graphs.expiring import expiring_graph
 from fgraph.graphs.transitive import arrival_graph
 from fgraph.inputs import Times, common_clock, row_labels, times
+from fgraph.solvers.ragged import inverse
 
 
 def from_events(start: Any, end: Any, *, ties_visible: bool = False, expires: Any = None) -> Graph:
@@ -35,8 +36,7 @@ def from_events(start: Any, end: Any, *, ties_visible: bool = False, expires: An
         raise ValueError(f"row {row} has its end ({ends.values[row]}) before its start ({starts.values[row]})")
 
     rounds, order = len(begins), np.argsort(begins, kind="stable")
-    started, turn = begins[order], np.empty(rounds, np.int32)
-    turn[order] = np.arange(rounds)
+    started, turn = begins[order], inverse(order)
     first_viewer = np.searchsorted(started, finishes, "left" if ties_visible else "right")
     first_viewer[ends.missing] = rounds
     if ties_visible:

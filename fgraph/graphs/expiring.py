@@ -11,8 +11,9 @@ from fgraph.graphs.transitive import arrival_graph, graph_of_network, partial_or
 from fgraph.graphs.window import window_graph
 from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
 from fgraph.solvers.networks.network import Network
-from fgraph.solvers.ragged import Lists, index_array
+from fgraph.solvers.ragged import Lists, index_array, inverse
 from fgraph.solvers.segments import sums_around, sums_in
+from fgraph.solvers.tournament import tournament
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,9 +46,7 @@ class ExpiringGraph(Graph):
 
     @cached_property
     def playing_order(self) -> Ints:
-        order = np.empty(len(self), np.int32)
-        order[self.turn] = np.arange(len(self))
-        return order
+        return inverse(self.turn)
 
     @property
     def unseen(self) -> Bools:
@@ -60,21 +59,16 @@ class ExpiringGraph(Graph):
         return np.cumsum(changes, dtype=np.int32)[self.turn]
 
     @cached_property
-    def _index(self) -> tuple[Lists, Ints]:
+    def _index(self) -> tuple[Ints, Floats]:
         """The rounds by first viewer, and over them a binary tree of the latest last viewer."""
-        arrivals, leaves = Lists.grouping(self.first_viewer, len(self) + 1), 1 << (len(self) - 1).bit_length()
-        latest = np.full(2 * leaves, -1, np.int32)
-        latest[leaves : leaves + len(self)] = self.last_viewer[arrivals.members]
-        while leaves := leaves // 2:
-            children = latest[2 * leaves : 4 * leaves]
-            latest[leaves : 2 * leaves] = np.maximum(children[::2], children[1::2])
-        return arrivals, latest
+        arrivals = Lists.grouping(self.first_viewer, len(self) + 1).members
+        return arrivals, tournament(self.last_viewer[arrivals])
 
     def visible_lists(self, rounds: Ints) -> Lists:
         counts, (arrivals, latest) = self.visible_counts[rounds], self._index
         check_edge_count(counts.sum())
         lists = Lists.sized(np.empty(counts.sum(), np.int32), counts)
-        _list_unexpired(arrivals.members, latest, self.turn[rounds], lists.offsets, lists.members)
+        _list_unexpired(arrivals, latest, self.turn[rounds], lists.offsets, lists.members)
         return lists
 
     def are_orders(self, orders: Lists) -> bool:
@@ -124,8 +118,7 @@ def expiring_graph(turn: Ints, first_viewer: Ints, last_viewer: Ints, labels: La
 def graph_of_stretches(time: Ints, first: Ints, last: Ints, labels: Labels = None) -> Graph:
     """The graph in which t sees s when first[s] <= time[t] <= last[s], given that time[s] < first[s]."""
     order = np.argsort(time, kind="stable")
-    times, turn = time[order], np.empty(len(time), np.int32)
-    turn[order] = np.arange(len(time))
+    times, turn = time[order], inverse(order)
     return expiring_graph(turn, np.searchsorted(times, first), np.searchsorted(times, last, "right") - 1, labels)
 
 
@@ -154,7 +147,7 @@ def _partial_order(graph: ExpiringGraph) -> Graph | None:
 
 
 @kernel
-def _list_unexpired(arrivals: Ints, latest: Ints, turns: Ints, offsets: Ints, members: Ints) -> None:
+def _list_unexpired(arrivals: Ints, latest: Floats, turns: Ints, offsets: Ints, members: Ints) -> None:
     """Walk the tree from the left, past subtrees that have expired. The first leaves reached have all arrived."""
     leaves = len(latest) // 2
     for query in range(len(turns)):

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from fgraph.graphs.base import Graph, NestedGraph, check_edge_count, check_rounds
+from fgraph.graphs.composite import CompositeGraph
+from fgraph.graphs.families import batched
 from fgraph.graphs.rows import assembled, is_increasing, prefixes, renamed, within
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.ragged import Lists, index_array
@@ -41,6 +43,11 @@ class GlobalRoundsGraph(NestedGraph):
     def playing_order(self) -> Ints:
         return np.arange(len(self))
 
+    def with_hubs_first(self) -> CompositeGraph:
+        """A graph with the same edges, whatever their directions, and so the same orders and independent sets."""
+        parts = [batched(len(self.hubs), 1), self.local]
+        return CompositeGraph(batched(2, 1), parts, Lists.of([self.hubs, self.others]))
+
     def visible_lists(self, rounds: Ints) -> Lists:
         check_edge_count(self.visible_counts[rounds].sum())
         earlier_hubs, is_hub = np.searchsorted(self.hubs, rounds), np.isin(rounds, self.hubs)
@@ -54,6 +61,9 @@ class GlobalRoundsGraph(NestedGraph):
 
     def are_orders(self, orders: Lists) -> bool:
         return is_increasing(orders) and self.local.are_orders(within(orders, self.others, len(self)))
+
+    def are_independent(self, rounds: Ints, sets: Ints) -> bool:
+        return self.with_hubs_first().are_independent(rounds, sets)
 
     def _combined(self, query: str, join: np.ufunc, nothing: float, values: Floats) -> Floats:
         direction = -1 if query == "viewer_sum" else 1

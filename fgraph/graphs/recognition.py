@@ -11,7 +11,7 @@ from fgraph.graphs.views import Subgraph
 from fgraph.graphs.window import window_graph
 from fgraph.inputs import label_of
 from fgraph.solvers.kernel import Ints
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.ragged import Lists, inverse
 
 FEW_EDGES = 1_000_000  # listing so many takes no longer than looking for a way around it
 
@@ -67,8 +67,7 @@ def _expiring(graph: Graph) -> Graph | None:
         return None
     if order is None:
         return None
-    rounds, turn = len(graph), np.empty(len(graph), np.int32)
-    turn[order] = np.arange(rounds)
+    rounds, turn = len(graph), inverse(order)
     count, total = graph.viewer_sum(np.column_stack([np.ones(rounds), turn])).astype(np.int64).T
     first, remainder = np.divmod(total - count * (count - 1) // 2, np.maximum(count, 1))
     first[count == 0] = rounds

@@ -13,7 +13,7 @@ from fgraph.solvers.networks import dag
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.networks.spans import Spans
 from fgraph.solvers.progress import Progress
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.ragged import Lists, inverse
 from fgraph.solvers.segments import sums_around, sums_in
 
 MAX_CHAIN_WORK = 2_000_000_000  # chains times arcs
@@ -108,6 +108,13 @@ class TransitiveGraph(Graph):
         earlier, later = orders.members[:-1][follows], orders.members[1:][follows]
         return bool(self.network.reaches(self.ends[earlier], self.starts[later]).all())
 
+    def are_independent(self, rounds: Ints, sets: Ints) -> bool:
+        """Sets whose numbers rise along every edge need no other check."""
+        least, greatest = np.full(len(self), np.inf), np.full(len(self), -np.inf)
+        np.minimum.at(least, rounds, sets.astype(float))
+        np.maximum.at(greatest, rounds, sets.astype(float))
+        return bool((self.visible_max(greatest) < least).all()) or super().are_independent(rounds, sets)
+
     def _induced(self, rounds: Ints) -> Graph:
         if len(rounds) * len(self) <= MAX_EDGES // 10:
             return partial_order_of(within(self.visible_lists(rounds), rounds, len(self)))  # type: ignore[return-value]
@@ -169,9 +176,8 @@ class ArrivalGraph(TransitiveGraph):
         return np.cumsum(self._per_node(self.starts, values)[::-1], axis=0)[::-1][self.ends]
 
     def stretches(self) -> tuple[Ints, Ints, Ints]:
-        starting, turn = Lists.grouping(self.starts, self.network.nodes), np.empty(len(self), np.int32)
-        turn[starting.members] = np.arange(len(self))
-        return turn, starting.offsets[self.ends], np.full(len(self), len(self) - 1, np.int32)
+        starting = Lists.grouping(self.starts, self.network.nodes)
+        return inverse(starting.members), starting.offsets[self.ends], np.full(len(self), len(self) - 1, np.int32)
 
     def _induced(self, rounds: Ints) -> Graph:
         return graph_of_times(self.starts[rounds], self.ends[rounds])

@@ -82,6 +82,9 @@ class WindowGraph(Graph):
         turn = self.playing_order
         return None if turn is None else (turn, turn + 1, np.minimum(turn + self.span, self.rounds) - 1)
 
+    def band(self) -> tuple[Ints, Ints, Ints] | None:
+        return WindowGraph(self.rounds, self.span - 1, 0).stretches()
+
     def _induced(self, rounds: Ints) -> Graph:
         if (np.diff(rounds) == 1).all():
             return window_graph(len(rounds), min(self.before, len(rounds) - 1), min(self.after, len(rounds) - 1))

@@ -45,9 +45,8 @@ class Run(Report):
     @staticmethod
     def of(graph: Graph, learner: str, played: Played, losses: Table, picks: int = 1) -> "Run":
         """Check and score plays. Each round counts from its least loss, so that a common offset costs no digits."""
-        values = losses.values
+        values, order = losses.values, graph.sequence
         plays = checked_plays(learner, played.plays, values.shape, picks, losses.rows)
-        order = np.arange(len(graph)) if graph.playing_order is None else graph.playing_order
         (least, paid, curve), (excess, ahead) = np.empty((3, len(graph))), np.zeros((2, values.shape[1]))
         _score(order.astype(np.int32), plays, values, least, paid, excess, ahead, curve)
         if picks > 1:

@@ -13,6 +13,7 @@ from fgraph.learners.learner import Played
 from fgraph.programs.result import require, weights_of
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
+from fgraph.solvers.ragged import inverse
 from fgraph.solvers.semidefinite.cube_norm import estimated_scales, is_contraction
 
 MAX_ROUNDS = 10_000
@@ -35,8 +36,7 @@ class Estimator:
 
     @cached_property
     def position(self) -> Ints:
-        order = self.graph.playing_order
-        return np.arange(len(self.graph)) if order is None else np.argsort(order)
+        return inverse(self.graph.sequence)
 
     def seen_sum(self, values: Floats) -> Floats:
         """The sum over the rounds that t sees and that come before it."""
@@ -45,7 +45,7 @@ class Estimator:
         return scipy.sparse.tril(self.graph.matrix()) @ values
 
     def _sum_before(self, values: Floats) -> Floats:
-        return np.append(0, np.cumsum(values[np.argsort(self.position)]))[self.position]
+        return np.append(0, np.cumsum(values[self.graph.sequence]))[self.position]
 
     @cached_property
     def gains(self) -> Floats:
@@ -61,7 +61,7 @@ class Estimator:
                 f"the spectral learner factors a T x T matrix, and {rounds:,} rounds are above the limit of "
                 f"{MAX_ROUNDS:,}; HeatLearner takes any graph"
             )
-        matrix, order = np.zeros((rounds, rounds)), np.argsort(self.position)
+        matrix, order = np.zeros((rounds, rounds)), self.graph.sequence
         for first in range(0, rounds, BLOCK):
             viewers = order[first : first + BLOCK]
             sees, block = self.graph.visible_lists(viewers), np.ones((len(viewers), rounds))

@@ -73,7 +73,7 @@ def search_worst_regret(
     actions = whole_number(actions, "actions", 1, MAX_CELLS // len(check_graph(graph)))
     trials, rng = whole_number(trials, "trials"), np.random.default_rng(seed)
     learner = _ready(graph, learner, actions)
-    order = np.arange(len(graph)) if graph.playing_order is None else graph.playing_order
+    order = graph.sequence
     worst = WorstCase(-math.inf, np.zeros(0))
 
     def rewritten() -> Iterator[Floats]:

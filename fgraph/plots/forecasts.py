@@ -49,8 +49,7 @@ def turns_of(result: Combination | TableCombination) -> Ints:
     """Each round's place in time."""
     if isinstance(result, TableCombination):
         return np.unique(times(result.index.get_level_values(result.made), "made").values, return_inverse=True)[1]
-    order = None if result.history is None else result.history.graph.playing_order
-    return np.arange(len(result.losses)) if order is None else np.argsort(order)
+    return np.arange(len(result.losses)) if result.history is None else np.argsort(result.history.graph.sequence)
 
 
 def weights_by_date(result: TableCombination) -> Floats:

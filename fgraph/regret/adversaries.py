@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from fgraph._checks import whole_number
 from fgraph.graphs.base import MAX_ROUNDS, Graph, check_graph
 from fgraph.inputs import round_column
-from fgraph.programs.colourings import find_colouring
 from fgraph.programs.enumeration import independent_sets
 from fgraph.programs.independent import IndependentSetBound, independent_set_bound
 from fgraph.programs.lower import LowerBound, lower_bound
@@ -20,6 +19,7 @@ from fgraph.programs.orthogonal import OrthogonalBound, orthogonal_bound
 from fgraph.programs.orthogonal_matrices import repaired_correlation
 from fgraph.programs.packings import Packing, Sets, Singletons
 from fgraph.programs.result import Bound, start_clock, weights_of
+from fgraph.programs.structures import structure_of
 from fgraph.programs.upper import upper_bound
 from fgraph.regret.adversary import Adversary, MinimaxAdversary, SharedCoinAdversary
 from fgraph.regret.gaussian import DRIFT, OrthogonalAdversary, PackingAdversary
@@ -99,7 +99,7 @@ def shared_coin_adversary(
     2.0
     """
     with start_clock("colouring", 1, time_limit) as clock:
-        colours = find_colouring(graph, widths_of(graph, loss_range), clock)
+        colours = structure_of(graph).colouring(widths_of(graph, loss_range), clock)
     return SharedCoinAdversary(graph, colours, actions=actions, loss_range=loss_range)
 
 

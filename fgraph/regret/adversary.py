@@ -12,8 +12,8 @@ from fgraph.graphs.base import Graph, check_graph
 from fgraph.graphs.edges import from_mask
 from fgraph.inputs import MAX_CELLS
 from fgraph.learners.losses import MAX_ACTIONS
-from fgraph.programs.colourings_check import checked_colours
 from fgraph.programs.minimax import MinimaxRegret
+from fgraph.programs.packings import checked_colours
 from fgraph.programs.result import Report, require
 from fgraph.regret.ranges import Ranges, checked_range, widths_of
 from fgraph.solvers.colouring.coins import Law, law_of_sum

@@ -14,7 +14,6 @@ from fgraph.learners.learner import Learner
 from fgraph.programs import orthogonal_matrices
 from fgraph.programs.basis import basis_of
 from fgraph.programs.catalogue import Solves, is_quick
-from fgraph.programs.colourings import find_colouring
 from fgraph.programs.minimax import MAX_ROUNDS, MinimaxRegret, minimax_regret
 from fgraph.programs.minimax_game import most_rounds
 from fgraph.programs.mixtures import find_mixture
@@ -47,7 +46,7 @@ class Arguments:
         self.exact: MinimaxRegret | None = None
 
         graph = self._graph
-        colours = find_colouring(graph, self._c, clock.part("colouring", 0.15))
+        colours = structure_of(graph).colouring(self._c, clock.part("colouring", 0.15))
         self._add("shared coins" if actions > 1 else "one action", SharedCoinAdversary(graph, colours, **self._game))
         self.bound = self._upper_bound()
         if actions == 1:

@@ -1,5 +1,7 @@
 """Arrival graphs: transitive graphs whose visible sets are nested, which makes the lower bound a chain."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import scipy
 
@@ -9,9 +11,10 @@ from fgraph.programs.model import Parts
 from fgraph.programs.neighborhoods import LowerProof, Neighborhoods, portions
 from fgraph.programs.structures.general import structure_of
 from fgraph.programs.structures.transitive import Transitive
+from fgraph.solvers.colouring.timeline import heaviest_points
 from fgraph.solvers.interior.method import Point
 from fgraph.solvers.interior.schedule import NodeTimes
-from fgraph.solvers.kernel import Floats
+from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.networks.network import Network
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import sums_by
@@ -47,6 +50,10 @@ class Arrival(Transitive[ArrivalGraph]):
             return x, schedule.flow(point)[arc] * share * unseen
 
         return constraints.maximize(schedule.program, read, tol, clock)
+
+    def colourings(self, weights: Floats, clock: Progress) -> Iterator[Ints]:
+        starts, ends = self.graph.starts, self.graph.ends
+        yield from (heaviest_points(starts, ends, weights), starts, ends)
 
     def cover_number(self, clock: Progress) -> tuple[int, int]:
         seen = self.graph.visible(self.graph.playing_order[-1])

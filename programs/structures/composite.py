@@ -9,14 +9,14 @@ import numpy as np
 
 from fgraph.graphs.base import MAX_EDGES, Graph
 from fgraph.graphs.composite import CompositeGraph
-from fgraph.graphs.families import batched
 from fgraph.graphs.global_rounds import GlobalRoundsGraph
 from fgraph.programs.covers import Cover, OrderProof, Witness, order_proof
 from fgraph.programs.exact import Counts
 from fgraph.programs.result import require, weights_of
-from fgraph.programs.structures.general import Structure, structure_of
+from fgraph.programs.structures.general import WORTH_LISTING, Structure, structure_of
 from fgraph.programs.structures.order_search import search_orders
 from fgraph.programs.structures.reduction import most_solves, same_orders
+from fgraph.solvers.colouring.search import ranks, squared_weight
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists, index_array
@@ -77,6 +77,8 @@ class NestedWitness(Witness):
 
 @structure_of.register(CompositeGraph)
 class Composite(Structure[CompositeGraph]):
+    listed_for_colours = WORTH_LISTING
+
     def heaviest_order(self, x: Floats) -> Ints:
         graph = self.graph
         orders = list(graph.rounds)
@@ -118,13 +120,29 @@ class Composite(Structure[CompositeGraph]):
         coverage *= outer.above.coverage(graph.outer)[part]
         return order_proof((mu * outer.below[part]) ** 2, 1.0, cover, coverage, weights)._replace(witness=witness)
 
+    def colourings(self, weights: Floats, clock: Progress) -> Iterator[Ints]:
+        """Colour the parts and the outer graph. Within an outer colour, the parts' k-th heaviest sets are joined."""
+        graph = self.graph
+        rank, values = np.empty(len(graph), np.int64), np.empty(len(graph.parts))
+        for shape, parts, rounds in graph.copies():
+            mean = weights[rounds].mean(axis=0)
+            colours = structure_of(shape).colouring(mean, clock) if len(shape) > 1 else np.zeros(1, np.int32)
+            rank[rounds] = ranks(colours, mean)[colours]
+            values[parts] = weights[rounds].sum(axis=1) / (mean.sum() or 1) * squared_weight(colours, mean) ** 0.5
+        outer = structure_of(graph.outer).colouring(values, clock)
+        yield np.unique(outer[graph.places[0]] * (rank.max() + 1) + rank, return_inverse=True)[1]
+        yield from super().colourings(weights, clock)
+
 
 @structure_of.register(GlobalRoundsGraph)
 class GlobalRounds(Structure[GlobalRoundsGraph]):
+    listed_for_colours = WORTH_LISTING
+
     def modules(self) -> CompositeGraph:
-        """The hubs join every order, just as if they all came first."""
-        parts = [batched(len(self.graph.hubs), 1), self.graph.local]
-        return CompositeGraph(batched(2, 1), parts, Lists.of([self.graph.hubs, self.graph.others]))
+        return self.graph.with_hubs_first()
+
+    def colourings(self, weights: Floats, clock: Progress) -> Iterator[Ints]:
+        yield next(structure_of(self.modules()).colourings(weights, clock))
 
 
 def _kinds(graph: CompositeGraph, weights: Floats) -> Ints:

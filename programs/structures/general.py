@@ -1,6 +1,7 @@
 """The structure of any graph, from its edges alone. Every other structure overrides what its kind can do better."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property, singledispatch
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -18,6 +19,7 @@ from fgraph.programs.neighborhoods import FEW_EDGES, ListedNeighborhoods, LowerP
 from fgraph.programs.packings import Packing
 from fgraph.programs.structures.order_search import Oracle, search_orders
 from fgraph.programs.structures.reduction import arranged, modules_of
+from fgraph.solvers.colouring.search import listed_colourings, squared_weight
 from fgraph.solvers.highs import minimise
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Expired, Progress
@@ -27,6 +29,7 @@ from fgraph.solvers.search.orders import OrderOracle
 Kind = TypeVar("Kind", bound=Graph)
 
 MAX_DEPTH = 20
+WORTH_LISTING = 5_000_000
 
 
 class Structure(Generic[Kind]):
@@ -35,6 +38,7 @@ class Structure(Generic[Kind]):
     quick: ClassVar[tuple[str, ...]] = ()  # the programs that take nearly linear time
 
     listed_for_modules: ClassVar[int] = 10_000_000  # the most edges that are listed to look for modules
+    listed_for_colours: ClassVar[float] = math.inf  # the same for a colouring, where there is a quicker search
     depth = 0  # how many modules lie around this graph
 
     def __init__(self, graph: Kind) -> None:
@@ -84,7 +88,7 @@ class Structure(Generic[Kind]):
             return self._reduced.solve_upper(weights, tol, clock)
         return search_orders(self.graph, self.oracle, weights, tol, clock)
 
-    # LB and ILB
+    # LB, ILB and OB
 
     def neighborhoods(self, closed: bool, weights: Floats) -> Neighborhoods:
         kind = Neighborhoods if self.graph.edge_count > FEW_EDGES else ListedNeighborhoods
@@ -104,6 +108,28 @@ class Structure(Generic[Kind]):
     def packing(self, x: Floats) -> Packing | None:
         """Independent sets that give each round its x, for any x that is feasible in UB's dual, if there are such."""
         return None
+
+    def colouring(self, weights: Floats, clock: Progress) -> Ints:
+        """The best of `colourings`: a colour for each round, numbered from 0 without gaps."""
+        weights = weights / (weights.max() or 1)
+        best: Ints = np.arange(len(weights))
+        value = -1.0
+        for colours in self.colourings(weights, clock):
+            if (latest := squared_weight(colours, weights)) > value:
+                best, value = colours, latest
+            clock.tick(0)
+            if clock.expired:
+                break
+        return (np.cumsum(np.bincount(best) > 0, dtype=np.int32) - 1)[best]
+
+    def colourings(self, weights: Floats, clock: Progress) -> Iterator[Ints]:
+        """Partitions into independent sets, the quickest to find first."""
+        if self.is_worth_listing:
+            yield from listed_colourings(self.graph.edge_lists(), self.graph.sequence, weights)
+
+    @property
+    def is_worth_listing(self) -> bool:
+        return self.graph.edge_count <= self.listed_for_colours
 
     def cover_number(self, clock: Progress) -> tuple[int, int]:
         """Bounds on the orders needed to cover a neighbourhood. A round extends any order that it sees, so only
@@ -136,6 +162,11 @@ class Structure(Generic[Kind]):
         chosen = 0 * costs if chosen is None else np.rint(chosen)
         enough = int(chosen.sum()) + int(np.count_nonzero(holding @ chosen < 1))
         return math.ceil(max(bound, 1) - 1e-6), min(enough, len(rounds))
+
+    def laid_in_line(self, weights: Floats, tol: float, clock: Progress) -> tuple[Floats, Floats, Floats] | None:
+        """Where OB = UB, a solution of UB as: x, the starts of arcs of length x on a circle of length 1 such that two
+        rounds with an edge share no point, and the chance that the cover's order holds both s and t."""
+        return None
 
     # The cvxpy models. These are the paper's literal forms.
 

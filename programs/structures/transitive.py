@@ -1,5 +1,6 @@
 """Transitive graphs: the orders are the paths of a network, so a cover is a flow and the oracle a longest path."""
 
+from collections.abc import Iterator
 from typing import ClassVar, TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from fgraph.programs.model import Model, Parts, cover_cost
 from fgraph.programs.neighborhoods import LONG_RUN, ListedNeighborhoods, LowerProof, Neighborhoods
 from fgraph.programs.packings import Intervals
 from fgraph.programs.structures.general import Structure, structure_of
+from fgraph.solvers.colouring.timeline import heaviest_points
 from fgraph.solvers.interior.method import Point, maximize
 from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.interior.schedule import NodeTimes
@@ -90,6 +92,29 @@ class Transitive(Structure[Kind]):
 
     def packing(self, x: Floats) -> Intervals:
         return Intervals(x)
+
+    def colourings(self, weights: Floats, clock: Progress) -> Iterator[Ints]:
+        """Give the nodes times that rise along every round. Rounds that share a moment are then an antichain."""
+        graph, ones = self.graph, np.ones(len(weights))
+        earliest, latest = graph.network.before(ones), -graph.network.after(ones)
+        for early in 1.0, 0.0, 0.5:
+            moments = np.unique(early * earliest + (1 - early) * latest, return_inverse=True)[1]
+            yield heaviest_points(moments[graph.starts], moments[graph.ends], weights)
+        yield from super().colourings(weights, clock)
+
+    @property
+    def is_worth_listing(self) -> bool:
+        return len(self.graph) <= 400
+
+    def laid_in_line(self, weights: Floats, tol: float, clock: Progress) -> tuple[Floats, Floats, Floats]:
+        graph, network, proof = self.graph, self.graph.network, self.solve_upper(weights, tol, clock)
+        assert isinstance(proof.above, FlowCover)
+        x, flow = proof.below**2, proof.above.flow
+        onward = flow / np.bincount(network.tail, flow)[network.tail]
+        steps = scipy.sparse.csr_array((onward, (network.tail, network.head)), shape=(network.nodes,) * 2).toarray()
+        visits = scipy.linalg.solve_triangular(-steps, np.eye(network.nodes), unit_diagonal=True)
+        both = flow[: len(x), None] * visits[np.ix_(graph.ends, graph.starts)] * onward[: len(x)]
+        return x, network.before(x)[graph.starts], both + both.T + np.diag(flow[: len(x)])
 
     def _orders_to_cover(self, rounds: Ints, clock: Progress) -> tuple[int, int]:
         size = chain_cover_size(self.graph.network, rounds)

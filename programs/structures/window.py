@@ -1,6 +1,7 @@
 """Windows: the maximal orders are runs of rounds, so every constraint is a difference of two prefix sums."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import scipy
@@ -10,7 +11,7 @@ from fgraph.graphs.window import WindowGraph
 from fgraph.programs.covers import OrderProof, WindowCover, order_proof, shares_of
 from fgraph.programs.model import Model, Parts, cover_cost
 from fgraph.programs.neighborhoods import LowerProof, Neighborhoods
-from fgraph.programs.structures.general import Structure, structure_of
+from fgraph.programs.structures.general import WORTH_LISTING, Structure, structure_of
 from fgraph.solvers.interior.method import Point, SqrtProgram, maximize
 from fgraph.solvers.interior.packing import window_program
 from fgraph.solvers.interior.rows import Rows
@@ -22,6 +23,7 @@ from fgraph.solvers.windows import trailing_sums
 @structure_of.register(WindowGraph)
 class Window(Structure[WindowGraph]):
     quick = ("upper", "lower", "independent")
+    listed_for_colours = WORTH_LISTING
 
     @property
     def _reach(self) -> int:
@@ -67,6 +69,18 @@ class Window(Structure[WindowGraph]):
             return point.slacks[:rounds], np.pad(point.multipliers[rounds:], (first_centre, rounds))[:rounds]
 
         return constraints.maximize(program, read, tol, clock)
+
+    def colourings(self, weights: Floats, clock: Progress) -> Iterator[Ints]:
+        yield np.arange(len(self.graph)) % self.graph.span
+        if np.ptp(weights):  # with equal weights, that colouring meets UB
+            yield from super().colourings(weights, clock)
+
+    def laid_in_line(self, weights: Floats, tol: float, clock: Progress) -> tuple[Floats, Floats, Floats]:
+        proof = self.solve_upper(weights, tol, clock)
+        assert isinstance(proof.above, WindowCover)
+        x, shares = proof.below**2, proof.above.shares
+        runs = self.graph.runs(np.arange(len(shares))).matrix(len(x)).toarray()
+        return x, np.cumsum(x) - x, (runs.T * shares) @ runs
 
     def cover_number(self, clock: Progress) -> tuple[int, int]:
         runs = math.ceil(self._reach / self.graph.span)

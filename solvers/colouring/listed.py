@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fgraph.solvers.colouring.tournament import add, first_greatest, tournament
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.ragged import Lists
+from fgraph.solvers.tournament import add, first_greatest, tournament
 
 
 class Pieces(NamedTuple):
@@ -17,26 +17,11 @@ class Pieces(NamedTuple):
     stops: Ints
 
 
-def undirected(sees: Lists) -> Lists:
-    """Each round's neighbours in either direction. One that is both stands twice."""
-    sizes = sees.sizes + np.bincount(sees.members, minlength=len(sees))
-    both = Lists.sized(np.empty(2 * len(sees.members), np.int32), sizes)
-    _mirror(sees.members, sees.offsets, both.offsets.copy(), both.members)
-    return both
-
-
 def first_fit(neighbours: Lists, order: Ints) -> Ints:
     """Give each round in turn the least colour that no neighbour has."""
     colours = np.full(len(order), len(order), np.int32)
     _fit(neighbours.members, neighbours.offsets, order.astype(np.int32), np.full(len(order) + 1, -1, np.int32), colours)
     return colours
-
-
-def lags(sees: Lists) -> Ints:
-    """The distinct differences between the numbers of two rounds with an edge."""
-    present = np.zeros(len(sees), np.int32)
-    _mark_lags(sees.members, sees.offsets, present)
-    return np.flatnonzero(present)
 
 
 def search_order(neighbours: Lists) -> Ints:
@@ -78,15 +63,6 @@ def overlap(pieces: Pieces, later: Ints, earlier: Ints) -> bool:
 
 
 @kernel
-def _mirror(members: Ints, offsets: Ints, cursor: Ints, both: Ints) -> None:
-    for t in range(len(offsets) - 1):
-        for s in members[offsets[t] : offsets[t + 1]]:
-            both[cursor[t]], both[cursor[s]] = s, t
-            cursor[t] += 1
-            cursor[s] += 1
-
-
-@kernel
 def _fit(members: Ints, offsets: Ints, order: Ints, barred_for: Ints, colours: Ints) -> None:
     for t in order:
         for s in members[offsets[t] : offsets[t + 1]]:
@@ -98,22 +74,12 @@ def _fit(members: Ints, offsets: Ints, order: Ints, barred_for: Ints, colours: I
 
 
 @kernel
-def _mark_lags(members: Ints, offsets: Ints, present: Ints) -> None:
-    for t in range(len(offsets) - 1):
-        for s in members[offsets[t] : offsets[t + 1]]:
-            present[abs(t - s)] = 1
-
-
-@kernel
 def _search(members: Ints, offsets: Ints, counts: Floats, order: Ints) -> None:
-    latest = np.full(len(order), -1)
     for turn in range(len(order)):
         t = order[turn] = first_greatest(counts)
         add(counts, t, -np.inf)
         for s in members[offsets[t] : offsets[t + 1]]:
-            if latest[s] != turn:
-                latest[s] = turn
-                add(counts, np.int64(s), 1.0)
+            add(counts, np.int64(s), 1.0)
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fgraph.solvers.colouring.tournament import add, first_greatest, refresh, tournament
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.ragged import Lists
+from fgraph.solvers.tournament import add, first_greatest, refresh, tournament
 
 
 def heaviest_points(starts: Ints, stops: Ints, weights: Floats) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 
 from fgraph.solvers.kernel import Bools, Ints, lean_kernel
 from fgraph.solvers.networks.network import Network
-from fgraph.solvers.ragged import Lists, first_twins
+from fgraph.solvers.ragged import Lists, first_twins, inverse
 
 REDUCTION_WORDS = 8  # an edge is tested for redundancy against the last 64 x 8 rounds, so memory stays linear
 
@@ -23,8 +23,7 @@ def topological_order(parents: Lists) -> tuple[Ints, Ints]:
 
 def ranked(parents: Lists, order: Ints) -> Lists:
     """The same DAG with node order[i] renamed i, and each list of parents increasing."""
-    rank = np.empty(len(order), np.int32)
-    rank[order] = np.arange(len(order))
+    rank = inverse(order)
     parent, child = rank[parents.members], rank[parents.owners]
     by_parent = Lists.grouping(parent, len(order)).members
     by_child = Lists.grouping(child[by_parent], len(order))
@@ -62,7 +61,7 @@ def network_of(parents: Lists, order: Ints) -> Network:
     only_out = (np.bincount(tail, minlength=sink)[tail] == 1) & ~only_in
     slot[head[only_in]], slot[tail[only_out]] = tail[only_in], head[only_out]
     free = ~(only_in | only_out)
-    rank = np.argsort(order)
+    rank = inverse(order)
     tail, head = (
         slot[np.concatenate([starts[rank], tail[free]])],
         slot[np.concatenate([ends[rank], head[free]])],

@@ -1,50 +1,27 @@
-"""Integer flows: routing with OR-Tools, rounding a unit flow, and splitting the result into paths."""
+"""Integer flows: covering by chains, rounding a unit flow, and splitting the result into paths."""
 
 import numpy as np
 
 from fgraph.solvers.kernel import Bools, Floats, Ints, lean_kernel
 from fgraph.solvers.networks.network import Network
-from fgraph.solvers.ragged import Lists, index_array
-
-MAX_TOTAL = 2**60
-
-
-def route(tail: Ints, head: Ints, capacity: Ints, excess: Ints) -> tuple[Ints, int]:
-    """An integer flow within `capacity` that carries most from positive to negative `excess`, and what is left.
-
-    OR-Tools truncates floats, overflows and accepts unknown nodes in silence, so all that is checked here.
-    """
-    from ortools.graph.python import max_flow
-
-    if capacity.dtype.kind != "i" or excess.dtype.kind != "i":
-        raise TypeError("capacities and excesses must be integers")
-    if (capacity < 0).any() or np.abs(excess).sum(dtype=float) > MAX_TOTAL or excess.sum():
-        raise ValueError("capacities must not be negative, and excesses must be moderate and sum to zero")
-    tail, head = index_array(tail, "tails", len(excess)), index_array(head, "heads", len(excess))
-    givers, takers, supply = (
-        np.flatnonzero(excess > 0),
-        np.flatnonzero(excess < 0),
-        int(excess[excess > 0].sum()),
-    )
-    if not supply:
-        return np.zeros(len(tail), np.int64), 0
-    source, sink = len(excess), len(excess) + 1
-    solver = max_flow.SimpleMaxFlow()
-    arcs = solver.add_arcs_with_capacity(
-        np.concatenate([tail, np.full(len(givers), source), takers]).astype(np.int32),
-        np.concatenate([head, givers, np.full(len(takers), sink)]).astype(np.int32),
-        np.concatenate([np.minimum(capacity, supply), excess[givers], -excess[takers]]).astype(np.int64),
-    )
-    if (status := solver.solve(source, sink)) != solver.OPTIMAL:
-        raise RuntimeError(f"OR-Tools' maximum flow ended with {status}")
-    return np.asarray(solver.flows(arcs[: len(tail)]), np.int64), supply - solver.optimal_flow()
+from fgraph.solvers.ragged import Lists
 
 
 def chain_cover_size(network: Network, rounds: Ints) -> int:
-    """The fewest paths that hold all of `rounds` (Dilworth): those that no matching gives a successor."""
-    excess = np.bincount(network.head[rounds], minlength=network.nodes)
-    excess -= np.bincount(network.tail[rounds], minlength=network.nodes)
-    return route(network.tail, network.head, np.full(network.arcs, len(rounds)), excess)[1]
+    """The fewest paths that hold all of `rounds` (Dilworth): those that a maximum flow gives no successor."""
+    from ortools.graph.python import max_flow
+
+    source, sink, solver = network.nodes, network.nodes + 1, max_flow.SimpleMaxFlow()
+    excess = np.bincount(network.head[rounds], minlength=source) - np.bincount(network.tail[rounds], minlength=source)
+    givers, takers = np.flatnonzero(excess > 0), np.flatnonzero(excess < 0)
+    solver.add_arcs_with_capacity(
+        np.concatenate([network.tail, np.full(len(givers), source), takers]).astype(np.int32),
+        np.concatenate([network.head, givers, np.full(len(takers), sink)]).astype(np.int32),
+        np.concatenate([np.full(network.arcs, len(rounds)), excess[givers], -excess[takers]]).astype(np.int64),
+    )
+    if (status := solver.solve(source, sink)) != solver.OPTIMAL:
+        raise RuntimeError(f"OR-Tools' maximum flow ended with {status}")
+    return int(excess[givers].sum()) - solver.optimal_flow()
 
 
 def rounded_flow(network: Network, flow: Floats, units: int, needed: Bools) -> Ints | None:

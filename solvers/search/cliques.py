@@ -12,7 +12,7 @@ import numpy as np
 
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.progress import Progress
-from fgraph.solvers.search.bitsets import Words, all_bits, lowest_bit
+from fgraph.solvers.search.bitsets import Words, bit_rows, lowest_bit
 
 WORK_PER_CALL = 20_000_000  # a few hundredths of a second, after which Python may look at the clock
 PATIENCE = 10
@@ -95,7 +95,7 @@ def search(graph: CliqueGraph, threshold: float, wanted: int, clock: Progress) -
     short: by the clock, or because it is long and has found all that was wanted."""
     count, words = graph.adjacent.shape
     stack, scratch = Stack.of(count, words, graph.reach.shape[1]), Scratch.of(count, words)
-    stack.candidates[0] = all_bits(count)
+    stack.candidates[0] = bit_rows(np.ones((1, count), bool))
     found = Found.of(wanted + 1, words, threshold)
     for calls in itertools.count():
         branch(graph, stack, found, scratch, WORK_PER_CALL)

@@ -6,7 +6,7 @@ from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.search import cliques
-from fgraph.solvers.search.bitsets import all_bits, bit_rows
+from fgraph.solvers.search.bitsets import bit_rows
 from fgraph.solvers.search.cliques import CliqueGraph, Cliques
 from fgraph.solvers.search.local_search import climb
 
@@ -37,14 +37,12 @@ class IndependentSetOracle:
         return found
 
     def better(self, gains: Floats, prices: Floats, threshold: float, wanted: int, clock: Progress) -> Cliques:
-        count, every = self._rounds, np.arange(self._rounds)
+        count = self._rounds
         # The search branches on the highest vertex first: the most expensive one, so that it prunes early.
         vertices = np.argsort(np.bincount(self._seen, prices[self._viewer], count) - gains, kind="stable")
-        vertex = np.argsort(vertices)
-        seen, viewer, own = vertex[self._seen], vertex[self._viewer], bit_rows(every, every, count, count)
-        reach = bit_rows(seen, viewer, count, count)
-        apart = ~(reach | bit_rows(viewer, seen, count, count) | own) & all_bits(count)
-        net = self._net(gains, prices)[vertices]
-        graph = CliqueGraph(apart, np.zeros((count, 0), np.int64), reach, net, prices[vertices])
+        vertex, reach = np.argsort(vertices), np.zeros((count, count), bool)
+        reach[vertex[self._seen], vertex[self._viewer]] = True
+        apart, net = bit_rows(~(reach | reach.T | np.eye(count, dtype=bool))), self._net(gains, prices)[vertices]
+        graph = CliqueGraph(apart, np.zeros((count, 0), np.int64), bit_rows(reach), net, prices[vertices])
         found = cliques.search(graph, threshold, wanted, clock)
         return Cliques([np.sort(vertices[clique]) for clique in found.cliques], found.bound)

@@ -10,12 +10,12 @@ from reference import graphs, sees
 
 import fgraph as fg
 from fgraph.graphs.expiring import ExpiringGraph
-from fgraph.programs import colourings
-from fgraph.programs.colourings_check import are_independent
 from fgraph.programs.packings import Arcs
+from fgraph.programs.structures import structure_of
 from fgraph.regret.adversary import SharedCoinAdversary
 from fgraph.solvers.colouring.coins import law_of_sum
 from fgraph.solvers.colouring.timeline import heaviest_points
+from fgraph.solvers.progress import Progress
 
 
 def expiring(rounds, seed):
@@ -51,7 +51,7 @@ def convolved(sizes):
 @given(FORMS, st.integers(0, 10**6))
 def test_every_search_gives_a_colouring(graph, seed):
     weights, edges = np.random.default_rng(seed).choice([0, 1, 1, 2.5], len(graph)), sees(graph)
-    for colours in colourings._candidates(graph, weights, colourings.Progress("")):
+    for colours in structure_of(graph).colourings(weights, Progress("")):
         assert not (edges & (colours == colours[:, None])).any()
 
 
@@ -61,7 +61,7 @@ def test_independence_is_judged_as_the_edges_say(graph, seed):
     for size in 2, 3, 6:
         rounds, sets = rng.integers(len(graph), size=size), rng.integers(2, size=size)
         expected = not (edges[np.ix_(rounds, rounds)] & (sets == sets[:, None])).any()
-        assert are_independent(graph, rounds, sets) == expected
+        assert graph.are_independent(rounds, sets) == expected
 
 
 @given(st.integers(1, 30), st.integers(0, 10**6))

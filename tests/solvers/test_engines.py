@@ -165,15 +165,6 @@ def test_too_few_units_are_infeasible_and_not_a_crash():
     assert flows.rounded_flow(graph.network, fg.upper_bound(graph).cover.flow, 3, np.ones(12, bool)) is None
 
 
-def test_the_flow_adapter_refuses_what_or_tools_would_misread():
-    tail, head, excess = np.array([0]), np.array([1]), np.array([2, -2])
-    assert flows.route(tail, head, np.array([2**63 - 1]), excess)[0].tolist() == [2]
-    with pytest.raises(TypeError, match="integers"):
-        flows.route(tail, head, np.array([2.9]), excess)
-    with pytest.raises(ValueError, match="heads must lie"):
-        flows.route(tail, head + 5, np.array([2]), excess)
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_the_pricing_oracles_equal_enumeration_beyond_one_machine_word(seed):
     graph, rng = fg.random_dag(70, 0.7, seed), np.random.default_rng(seed)

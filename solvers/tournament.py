@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from fgraph.solvers.kernel import Floats, kernel
+from fgraph.solvers.kernel import Floats, Ints, kernel
 
 
-def tournament(values: Floats) -> Floats:
+def tournament(values: Floats | Ints) -> Floats:
     leaves = 1 << len(values).bit_length()
     tree = np.full(2 * leaves, -np.inf)
     tree[leaves : leaves + len(values)] = values
