@@ -15,9 +15,9 @@ from fgraph.graphs.base import Graph
 from fgraph.programs.covers import OrderCover, shares_of
 from fgraph.programs.listing import listed_covers
 from fgraph.programs.result import (
-    CertificateError,
     ConvergenceError,
     Report,
+    checked,
     ones_or,
     require,
     round_weights,
@@ -79,10 +79,7 @@ class Basis(Report):
             self.bound.verify()
             same_weights = np.array_equal(self.bound._c, ones_or(self.ranges, self.graph))
             require(self.bound.graph.stored_like(self.graph) and same_weights, "the bound is that of another graph")
-        try:
-            value = Basis(self.graph, self.cover, ranges=self.ranges).value
-        except ValueError as fault:
-            raise CertificateError(f"the basis fails: {fault}") from None
+        value = checked(lambda: replace(self).value)
         require(value == self.value, "the basis was changed after its value was computed")
 
     def summary(self) -> dict[str, Any]:

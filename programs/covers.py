@@ -13,7 +13,7 @@ import numpy as np
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.graphs.window import WindowGraph
-from fgraph.programs.exact import UNIT, Counts, integers, whole
+from fgraph.programs.exact import UNIT, Counts, whole
 from fgraph.programs.result import require, weights_of
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.proof import Proof
@@ -62,7 +62,7 @@ class FlowCover(Cover):
         network, flow = graph.network, np.rint(UNIT * self.flow)
         flow[: len(graph)] = np.maximum(flow[: len(graph)], 1)
         begun = np.bincount(network.tail, flow, network.nodes) - np.bincount(network.head, flow, network.nodes)
-        return Counts(integers(flow[: len(graph)]), sum(integers(np.maximum(begun, 0))))
+        return Counts.of(flow[: len(graph)], np.maximum(begun, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ class WindowCover(Cover):
     def counts(self, graph: Graph) -> Counts:
         assert isinstance(graph, WindowGraph)
         runs = whole(self.shares)
-        return Counts(integers(trailing_sums(np.pad(runs, (0, graph.span - 1)), graph.span)), sum(integers(runs)))
+        return Counts.of(trailing_sums(np.pad(runs, (0, graph.span - 1)), graph.span), runs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,7 @@ class OrderCover(Cover):
 
     def counts(self, graph: Graph) -> Counts:
         copies = whole(self.shares)
-        return Counts(integers(self.orders.totals(copies, len(graph))), sum(integers(copies)))
+        return Counts.of(self.orders.totals(copies, len(graph)), copies)
 
 
 def cover_value(coverage: Floats, weights: Floats | None = None) -> float:

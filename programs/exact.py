@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fgraph.solvers.kernel import Floats
+from fgraph.solvers.kernel import Bools, Floats
 
 UNIT = 2.0**52
 GUARD = 128  # extra bits in quotients and roots
@@ -21,6 +21,10 @@ class Counts(NamedTuple):
 
     holding: Any
     total: int
+
+    @staticmethod
+    def of(holding: Floats, copies: Floats) -> "Counts":
+        return Counts(integers(holding), sum(integers(copies)))
 
 
 def whole(shares: Floats) -> Floats:
@@ -51,6 +55,11 @@ def inverse_root(weights: Floats, counts: Counts) -> Fraction | float:
         return math.inf
     square = -sum(-(numerators**2 * counts.total << 2 * GUARD) // holding)
     return unit * Fraction(math.isqrt(square) + bool(square), 1 << GUARD)
+
+
+def priced_exactly(weights: Floats, counted: Bools, counts: Counts) -> Fraction | float:
+    """`inverse_root` for LB and ILB, where a round in no neighbourhood adds its weight, and no x is above 1."""
+    return min(total(weights[~counted]) + inverse_root(weights * counted, counts), total(weights))
 
 
 def total(weights: Floats) -> Fraction:

@@ -17,19 +17,17 @@ from numpy.typing import ArrayLike
 from fgraph._errors import Option, OptionError
 from fgraph._libraries import cp
 from fgraph.graphs.base import Graph
-from fgraph.programs.certificate import Certificate, fractions, numerators
+from fgraph.programs.certificate import Certificate, Tables, fractions, numerators
 from fgraph.programs.covers import Cover, OrderProof
 from fgraph.programs.enumeration import independent_sets
-from fgraph.programs.exact import UNIT, root_sum, whole
+from fgraph.programs.exact import UNIT, Counts, priced_exactly, root_sum, whole
 from fgraph.programs.independent_exact import (
-    counts_of,
     fair_prices,
     packing_table,
-    priced_exactly,
     whole_masses,
     whole_packing,
 )
-from fgraph.programs.listing import order_table, quoted_orders
+from fgraph.programs.listing import quoted_orders
 from fgraph.programs.mixtures import find_mixture
 from fgraph.programs.model import Model, is_modelled
 from fgraph.programs.neighborhoods import counted_rounds, is_closed, priced_value
@@ -65,9 +63,9 @@ class IndependentSetBound(Bound):
 
     def _proved(self) -> tuple[float, float]:
         graph, closed, slack = self.graph, is_closed(self.neighborhood), rounding_slack(self.graph)
-        own, visible, _ = self.packing.masses(graph)
-        require(max((visible + closed * own).max(), own.max()) <= 1 + slack, "a neighbourhood meets too much weight")
-        counted, lower = counted_rounds(graph, closed), float((self._c * np.sqrt(own)).sum())
+        masses = self.packing.masses(graph)
+        require(masses.load(closed) <= 1 + slack, "a neighbourhood meets too much weight")
+        counted, lower = counted_rounds(graph, closed), float((self._c * np.sqrt(masses.own)).sum())
         if not isinstance(self.ceiling, SetPrices):
             require(closed or graph.is_transitive, "orders bound the open program on transitive graphs only")
             return lower, priced_value(1, self.ceiling.coverage(graph), self._c, counted)
@@ -87,7 +85,7 @@ class IndependentSetBound(Bound):
         if isinstance(self.ceiling, SetPrices):
             unit = self.ceiling.prices.sum() + self.ceiling.gains.sum() or 1
             gains = np.floor(self.ceiling.gains / unit * UNIT)
-            counts = counts_of(gains, fair_prices(graph, closed, whole(self.ceiling.prices / unit), gains))
+            counts = Counts.of(gains, fair_prices(graph, closed, whole(self.ceiling.prices / unit), gains))
         else:
             counts = self.ceiling.counts(graph)
         return root_sum(self._c, own, load), priced_exactly(self._c, counted_rounds(graph, closed), counts)
@@ -104,15 +102,11 @@ class IndependentSetBound(Bound):
         if isinstance(self.ceiling, SetPrices):
             prices, gains = np.split(numerators(np.append(self.ceiling.prices, self.ceiling.gains), largest), 2)
             prices = fair_prices(graph, closed, prices, gains)
-            counts, more = counts_of(gains, prices), {}
+            counts, more = Counts.of(gains, prices), Tables()
             rounds |= {"price": fractions(prices, counts.total), "g": fractions(gains, counts.total)}
             title += "No set's g sums above the price of the neighbourhoods that it meets: ILB <= sqrt(sum c^2 / g)."
         else:
-            orders, copies = quoted_orders(self.ceiling, graph, c * counted, largest)
-            counts, more = (
-                counts_of(orders.totals(copies, len(graph)), copies),
-                {"Orders": order_table(graph, orders, copies)},
-            )
+            counts, more = quoted_orders(self.ceiling, graph, c * counted, largest)
             rounds["f"] = fractions(counts.holding, counts.total)
             title += "With the orders below, ILB <= sqrt(sum c^2 / f)."
         title += " A round in no neighbourhood adds its c instead." * (not counted.all())

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from fgraph.graphs.base import Graph
 from fgraph.programs.certificate import fractions
-from fgraph.programs.exact import Counts, integers, inverse_root, total
 from fgraph.programs.packings import Arcs, Colours, Intervals, Packing, Sets
-from fgraph.solvers.kernel import Bools, Floats
+from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.search.independent_sets import IndependentSetOracle
@@ -35,8 +33,8 @@ def whole_masses(packing: Packing, graph: Graph, closed: bool) -> tuple[Floats, 
     """Each round's x, and what it is divided by to be feasible."""
     if isinstance(packing, Arcs):
         return packing.held(graph).astype(float), packing.circumference
-    own, visible, _ = packing.masses(graph)
-    return own, max((visible + closed * own).max(), own.max())
+    masses = packing.masses(graph)
+    return masses.own, masses.load(closed)
 
 
 def packing_table(packing: Packing, graph: Graph, load: float) -> dict[str, dict[str, list[Any]]]:
@@ -64,16 +62,6 @@ def packing_table(packing: Packing, graph: Graph, load: float) -> dict[str, dict
 
 def fair_prices(graph: Graph, closed: bool, prices: Floats, gains: Floats) -> Floats:
     """Whole prices, each raised by the most that an independent set gains beyond what it pays."""
+    oracle = IndependentSetOracle(graph.edge_lists(), closed)
     with Progress("checking prices") as clock:
-        return prices + np.ceil(
-            IndependentSetOracle(graph.edge_lists(), closed).better(gains, prices, 0.0, 0, clock).bound
-        )
-
-
-def priced_exactly(weights: Floats, counted: Bools, counts: Counts) -> Fraction | float:
-    """A round in no neighbourhood adds its weight, and no x is above 1."""
-    return min(total(weights[~counted]) + inverse_root(weights * counted, counts), total(weights))
-
-
-def counts_of(holding: Floats, copies: Floats) -> Counts:
-    return Counts(integers(holding), sum(integers(copies)))
+        return prices + np.ceil(oracle.better(gains, prices, 0.0, 0, clock).bound)

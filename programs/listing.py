@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from functools import singledispatch
 from itertools import chain, takewhile
-from typing import Any
 
 import numpy as np
 
@@ -12,8 +11,9 @@ from fgraph._errors import Option, OptionError
 from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import TransitiveGraph
 from fgraph.graphs.window import WindowGraph
-from fgraph.programs.certificate import fractions, numerators
+from fgraph.programs.certificate import Tables, fractions, numerators
 from fgraph.programs.covers import Cover, FlowCover, OrderCover, WindowCover, cover_value, shares_of
+from fgraph.programs.exact import Counts
 from fgraph.programs.structures.composite import NestedCover
 from fgraph.programs.structures.reduction import arranged
 from fgraph.solvers.kernel import Bools, Floats, Ints
@@ -43,18 +43,13 @@ def listed_covers(cover: Cover, graph: Graph, weights: Floats, value: float, tol
             yield OrderCover(orders, shares_of(np.append(listed.shares, shares)))
 
 
-def quoted_orders(cover: Cover, graph: Graph, weights: Floats, largest: int) -> tuple[Lists, Floats]:
-    """Orders with small whole multiplicities, for a `Certificate`."""
-    listed = shortest_list(cover, graph, weights, 1 / max(largest, 10) ** 2)[0]
-    return listed.orders, np.maximum(numerators(listed.shares, largest), 1)
-
-
-def order_table(graph: Graph, orders: Lists, copies: Floats) -> dict[str, list[Any]]:
-    names = graph.node_names
-    return {
-        "share": fractions(copies, copies.sum()),
-        "rounds": [[names[t] for t in order.tolist()] for order in orders],
-    }
+def quoted_orders(cover: Cover, graph: Graph, weights: Floats, largest: int) -> tuple[Counts, Tables]:
+    """A cover by orders with small whole multiplicities, and its table for a `Certificate`."""
+    listed, names = shortest_list(cover, graph, weights, 1 / max(largest, 10) ** 2)[0], graph.node_names
+    copies = np.maximum(numerators(listed.shares, largest), 1)
+    rounds = [[names[t] for t in order.tolist()] for order in listed.orders]
+    tables: Tables = {"Orders": {"share": fractions(copies, copies.sum()), "rounds": rounds}}
+    return Counts.of(listed.orders.totals(copies, len(graph)), copies), tables
 
 
 @singledispatch

@@ -15,7 +15,7 @@ from fgraph._libraries import cp
 from fgraph.graphs.base import Graph
 from fgraph.programs.certificate import Certificate, fractions, numerators
 from fgraph.programs.covers import shares_of
-from fgraph.programs.exact import Counts, integers, inverse_root, root_sum, total, whole
+from fgraph.programs.exact import Counts, priced_exactly, root_sum, whole
 from fgraph.programs.model import Model, is_modelled
 from fgraph.programs.neighborhoods import is_closed
 from fgraph.programs.result import (
@@ -70,11 +70,8 @@ class LowerBound(Bound):
         constraints = structure_of(self.graph).neighborhoods(is_closed(self.neighborhood), self._c)
         counted = constraints.counted
         load = max(constraints.load(squares * counted), 1)
-        squares, gains = (
-            np.where(counted, squares, load),
-            Counts(integers(constraints.gains(prices)), int(prices.sum())),
-        )
-        upper = total(self._c[~counted]) + inverse_root(self._c * counted, gains)
+        squares = np.where(counted, squares, load)
+        upper = priced_exactly(self._c, counted, Counts.of(constraints.gains(prices), prices))
         return root_sum(self._c, squares, load), upper, (squares, load)
 
     def _per_round(self) -> dict[str, Floats]:

@@ -12,7 +12,7 @@ import numpy as np
 from fgraph.programs.exact import total
 from fgraph.programs.result import require
 from fgraph.solvers.kernel import Floats
-from fgraph.solvers.progress import Progress
+from fgraph.solvers.progress import counted_off
 from fgraph.solvers.semidefinite.definite import rounding_margin
 
 MAX_EXACT_ROUNDS = 300
@@ -56,8 +56,6 @@ def _is_semidefinite(matrix: Any) -> bool:
     except np.linalg.LinAlgError:
         return False
     factor, rest = _fixed(factor, BITS), matrix.copy()
-    with Progress("checking a matrix", size) as clock:
-        for k in range(size):
-            rest[k:, k:] -= np.outer(factor[k:, k], factor[k:, k])
-            clock.tick()
+    for k in counted_off("checking a matrix", range(size)):
+        rest[k:, k:] -= np.outer(factor[k:, k], factor[k:, k])
     return bool((2 * rest.diagonal() >= np.abs(rest).sum(axis=1)).all())

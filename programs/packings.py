@@ -27,6 +27,10 @@ class Masses(NamedTuple):
     visible: Floats
     total: float
 
+    def load(self, closed: bool) -> float:
+        """The most z that a neighbourhood meets, or that holds a round."""
+        return float(max((self.visible + closed * self.own).max(), self.own.max()))
+
 
 @dataclass(frozen=True, eq=False)
 class Singletons:

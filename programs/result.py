@@ -101,7 +101,7 @@ class Bound(Report):
 
         With `exact`, the ends are those of `exact_ends`. The stated ones may differ from them by rounding.
         """
-        lower, upper = self.exact_ends() if exact else self._checked(self._proved)
+        lower, upper = self.exact_ends() if exact else checked(self._proved)
         slack = rounding_slack(self.graph)
         if not self.lower <= lower * (1 + slack):
             raise CertificateError(f"the certificate proves a lower end of {float(lower)!r}, not {self.lower!r}")
@@ -110,8 +110,8 @@ class Bound(Report):
 
     def exact_ends(self) -> tuple[Fraction, Fraction | float]:
         """A bracket that holds without any allowance for rounding: integer arithmetic, rounded outwards."""
-        self._checked(self._proved)
-        return self._checked(self._proved_exactly)
+        checked(self._proved)
+        return checked(self._proved_exactly)
 
     def certificate(self, largest: int = 1000) -> Certificate:
         """Both certificates, rounded to fractions whose numerators are at most `largest`."""
@@ -140,14 +140,6 @@ class Bound(Report):
     @abstractmethod
     def _quoted(self, largest: int) -> Certificate: ...
 
-    @staticmethod
-    def _checked(prove: Callable[[], tuple[Any, Any]]) -> tuple[Any, Any]:
-        try:
-            with np.errstate(divide="ignore"):
-                return prove()
-        except (ValueError, TypeError) as fault:
-            raise CertificateError(f"the certificate fails: {fault}") from None
-
     def _per_round(self) -> dict[str, Floats]:
         return {}
 
@@ -175,6 +167,15 @@ def accepted(result: Result, time_limit: float | None) -> Result:
         " to accept the bracket",
         bound=result,
     )
+
+
+def checked(prove: Callable[[], Any]) -> Any:
+    """Whatever is wrong with a certificate, even its type or its shape, is a CertificateError."""
+    try:
+        with np.errstate(divide="ignore"):
+            return prove()
+    except (ValueError, TypeError) as fault:
+        raise CertificateError(f"the certificate fails: {fault}") from None
 
 
 def require(condition: Any, complaint: str) -> None:

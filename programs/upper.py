@@ -17,8 +17,8 @@ from fgraph._libraries import cp
 from fgraph.graphs.base import Graph
 from fgraph.programs.certificate import Certificate, Tables, fractions, numerators
 from fgraph.programs.covers import Cover, OrderProof, Witness, cover_value, order_proof
-from fgraph.programs.exact import UNIT, Counts, integers, inverse_root, root_sum, whole
-from fgraph.programs.listing import order_table, quoted_orders
+from fgraph.programs.exact import UNIT, inverse_root, root_sum, whole
+from fgraph.programs.listing import quoted_orders
 from fgraph.programs.model import Model, is_modelled
 from fgraph.programs.result import (
     Bound,
@@ -65,17 +65,15 @@ class OrderBound(Bound):
         graph, names = self.graph, self.graph.node_names
         squares = numerators(self.mu**2, largest)
         heaviest = structure_of(graph).heaviest_weight(squares)
-        orders, copies = quoted_orders(self.cover, graph, self._c, largest)
-        counts = Counts(integers(orders.totals(copies, len(graph))), int(copies.sum()))
+        counts, orders = quoted_orders(self.cover, graph, self._c, largest)
         tables: Tables = {
             "No order's x sums above 1, so UB >= sum c sqrt(x). With the orders below, UB <= sqrt(sum c^2 / f).": {
                 "round": list(names),
                 "x": fractions(squares, heaviest),
                 "f": fractions(counts.holding, counts.total),
             },
-            "Orders": order_table(graph, orders, copies),
         }
-        return Certificate(root_sum(self._c, squares, heaviest), inverse_root(self._c, counts), tables)
+        return Certificate(root_sum(self._c, squares, heaviest), inverse_root(self._c, counts), tables | orders)
 
     def _checked_mu(self) -> tuple[Floats, Floats, float]:
         """mu, its squares as whole numbers, and a bound on their sum along any order."""

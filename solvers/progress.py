@@ -5,7 +5,7 @@ import math
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from threading import Thread
 from typing import Any, Self, TypeVar
@@ -122,3 +122,11 @@ class Progress:
     def __exit__(self, *exception: object) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+def counted_off(title: str, items: Any) -> Iterator[Any]:
+    """The items of a collection, under a progress bar."""
+    with Progress(title, len(items)) as clock:
+        for item in items:
+            yield item
+            clock.tick()

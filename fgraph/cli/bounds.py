@@ -62,7 +62,7 @@ def run(options: Namespace) -> Answer:
         share = fair_share(graph, programs[place:], options.actions is not None)
         limit = default_limit(options, [name], [graph])
         data[name] = _verified(solves, name, options, budget.seconds(share) if limit is None else limit)
-    lines = [f"{source}: {graph.kind} graph, {counted(len(graph), 'round')}", "", *_program_lines(data), ""]
+    lines = [source.title(graph), "", *_program_lines(data), ""]
     solved = [name for name, each in data.items() if each["value"] is not None]
     # A program that does not apply is a failure only if nothing else was asked for.
     faults = [f"{name}: {each['reason']}" for name, each in data.items() if not solved or each["status"] == "failed"]

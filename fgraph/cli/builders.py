@@ -8,7 +8,7 @@ import fgraph as fg
 from fgraph._libraries import nx, pd
 from fgraph.cli import values
 from fgraph.cli.file_options import reader_options
-from fgraph.cli.messages import UsageError
+from fgraph.cli.messages import UsageError, given_options
 from fgraph.cli.outputs import InputPath
 from fgraph.graphs.base import MAX_ROUNDS, Graph
 
@@ -27,10 +27,6 @@ class Builder(NamedTuple):
     length: Callable[[Any], int | None] | None = lambda _: None  # that the value implies; None if only the file knows
 
 
-def _given(options: Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in names if getattr(options, name) is not None}
-
-
 def _one_or_all(numbers: list[Any]) -> Any:
     return numbers[0] if len(numbers) == 1 else numbers
 
@@ -38,7 +34,7 @@ def _one_or_all(numbers: list[Any]) -> Any:
 def read_log(file: str, options: Namespace) -> "tuple[pd.Series, pd.Series]":
     if options.start is None or (options.end is None) == (options.duration is None):
         raise UsageError("--events needs --start COLUMN, and either --end COLUMN or --duration COLUMN")
-    starts, ends = fg.files.read_events(file, **_given(options, *LOG), **reader_options(options, of_graph=True))
+    starts, ends = fg.files.read_events(file, **given_options(options, *LOG), **reader_options(options, of_graph=True))
     if options.skip_bad_rows:
         options.left_out[file] = starts.attrs["left_out"]
     return starts, ends
@@ -104,7 +100,8 @@ BUILDERS = {
     ),
     "bounded_recall": Builder(
         "MEMORY", _COUNT, "a round sees the last MEMORY rounds",
-        lambda rounds, memory, options: fg.bounded_recall(rounds, memory, **_given(options, "delay")), ("delay",),
+        lambda rounds, memory, options: fg.bounded_recall(rounds, memory, **given_options(options, "delay")),
+        ("delay",),
     ),
     "window": Builder(
         "RADIUS", values.listed(_COUNT, 2), "a round sees RADIUS rounds on each side; or BEFORE,AFTER",
@@ -116,12 +113,13 @@ BUILDERS = {
     ),
     "sink_attention": Builder(
         "MEMORY", _COUNT, "a round sees the last MEMORY rounds, and the first few",
-        lambda rounds, memory, options: fg.sink_attention(rounds, memory, **_given(options, "sinks")), ("sinks",),
+        lambda rounds, memory, options: fg.sink_attention(rounds, memory, **given_options(options, "sinks")),
+        ("sinks",),
     ),
     "longformer": Builder(
         "RADIUS", _COUNT, "a two-sided window, with global rounds that see and are seen by all",
         lambda rounds, radius, options: fg.longformer(
-            rounds, radius, **_given(options, "global_rounds", "dilation", "causal")
+            rounds, radius, **given_options(options, "global_rounds", "dilation", "causal")
         ),
         ("global_rounds", "dilation", "causal"),
     ),

@@ -15,6 +15,7 @@ SHOWN_EXPERTS = 10
 def backtest_answer(result: Combination | TableCombination, title: str, experts: Sequence[dict[str, Any]]) -> Answer:
     """`experts` have a name and a mean weight."""
     heaviest = sorted(experts, key=lambda each: -each["mean_weight"])[:SHOWN_EXPERTS]
+    rows = [(each["name"], figure(each["mean_weight"], ".3f")) for each in heaviest]
     lines = [
         title,
         "",
@@ -22,12 +23,8 @@ def backtest_answer(result: Combination | TableCombination, title: str, experts:
         "",
         f"  regret {figure(result.regret)}, guarantee {figure(result.guarantee)}",
         "",
-        *table(
-            ("expert", "mean weight"), [(each["name"], figure(each["mean_weight"], ".3f")) for each in heaviest], "<>"
-        ),
+        *table(("expert", "mean weight"), rows, "<>", len(experts)),
     ]
-    if len(experts) > len(heaviest):
-        lines.append(f"  and {len(experts) - len(heaviest):,} more, which --json lists")
     panels = [lambda ax: fg.plots.cumulative_loss(result, ax), lambda ax: fg.plots.weights(result, ax)]
     data = result.summary() | {"columns": list(experts)}
     return Answer(data, lines, panels, lambda: output_frame(result.forecast, result.weights))

@@ -5,9 +5,9 @@ from typing import Any
 
 import fgraph as fg
 from fgraph.cli.combine_answer import baseline_lines, output_frame
-from fgraph.cli.combine_table import OF_COMBINER, OF_LAYOUT, given_options, read_tables
+from fgraph.cli.combine_table import OF_COMBINER, OF_LAYOUT, read_tables
 from fgraph.cli.display import Answer, counted, figure, table
-from fgraph.cli.messages import UsageError, flag
+from fgraph.cli.messages import UsageError, flag, given_options
 from fgraph.cli.outputs import same_file
 from fgraph.files.atomic import resolved
 from fgraph.forecasts.layouts import Layout
@@ -55,7 +55,7 @@ def _started(options: Namespace) -> LiveTable:
     if options.forecasts is None:
         raise ValueError(f"{options.state} does not exist, and starting it takes --forecasts")
     window = {} if options.revisions is None else {"window": options.revisions}
-    return LiveTable(**given_options(options, (*OF_COMBINER, *OF_LAYOUT)), **window)
+    return LiveTable(**given_options(options, *OF_COMBINER, *OF_LAYOUT), **window)
 
 
 def _resumed(options: Namespace) -> LiveTable:
@@ -63,9 +63,9 @@ def _resumed(options: Namespace) -> LiveTable:
     live = fg.load(options.state)
     if not isinstance(live, LiveTable):
         raise ValueError(f"{options.state} holds a {type(live).__name__}, not the state of a daily job")
-    layout = given_options(options, OF_LAYOUT)
+    layout = given_options(options, *OF_LAYOUT)
     asked = {name: getattr(Layout(**layout), name) for name in layout}
-    asked |= given_options(options, (*OF_COMBINER, "revisions"))
+    asked |= given_options(options, *OF_COMBINER, "revisions")
     stored: dict[str, Any] = vars(live.layout) | vars(live) | {"revisions": live.window}
     for name, value in asked.items():
         if value != stored[name]:
@@ -89,9 +89,7 @@ def _daily_answer(state: str, live: LiveTable, update: Update) -> Answer:
         rounds = rounds.astype(dict.fromkeys(update.forecast.index.names, str))
     rows = [[*map(str, labels), figure(value, ".6g")] for *labels, value in rounds.to_numpy()[-SHOWN_FORECASTS:]]
     if rows:
-        lines += ["", *table(list(map(str, rounds)), rows, "<" * (rounds.shape[1] - 1) + ">")]
-    if len(rounds) > len(rows):
-        lines.append(f"  and {len(rounds) - len(rows):,} more, which --output and --json hold")
+        lines += ["", *table(list(map(str, rounds)), rows, "<" * (rounds.shape[1] - 1) + ">", len(rounds))]
     data = {"tasks": len(live.combiners), "pending": pending, "changes": update.changes, "joined": joined}
     data |= {"losses": baselines["loss"].to_dict(), "forecasts": rounds.to_dict("records")}
     return Answer(data, lines, [], lambda: output_frame(update.forecast, update.weights))

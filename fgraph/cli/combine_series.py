@@ -10,11 +10,11 @@ from fgraph._errors import Option, OptionError
 from fgraph._libraries import pd
 from fgraph.cli.combine_answer import backtest_answer
 from fgraph.cli.combine_table import refuse_lookalikes
-from fgraph.cli.display import Answer, counted, graph_data
+from fgraph.cli.display import Answer, column_data, counted, graph_data
 from fgraph.cli.file_options import reader_options
-from fgraph.cli.graph_options import Source, graph_for_rows, kept_rows, log_columns
+from fgraph.cli.graph_options import Source, graph_for_rows, log_columns
 from fgraph.cli.learner_options import loss_range, named_learner
-from fgraph.cli.messages import UsageError
+from fgraph.cli.messages import UsageError, given_options
 from fgraph.forecasts.layouts import Layout, require_columns
 from fgraph.forecasts.panel import Panel
 
@@ -28,18 +28,12 @@ def run_series(options: Namespace, source: Source) -> Answer:
     frame, outcomes = _wide(options, source) if is_wide else _long(options)
     if options.outcomes is not None:
         outcomes = _apart(options, frame.index)
-    graph = graph_for_rows(source, options, options.forecasts, len(frame))
-    rows, learner = kept_rows(options), named_learner(options, graph, limits)
+    graph, rows = graph_for_rows(source, options, options.forecasts, len(frame))
+    learner = named_learner(options, graph, limits)
     settings = {"quantile": options.quantile, "method": options.method, "learner": learner, "loss_range": limits}
     result = fg.combine(frame.iloc[rows], outcomes[rows], graph, options.loss or "squared", **settings)
-    experts = [
-        {"name": str(name), "loss": float(total), "mean_weight": float(weight)}
-        for (name, weight), total in zip(result.weights.mean().items(), result.run.totals, strict=True)
-    ]
-    sizes = f"{counted(len(graph), 'round')}, {counted(len(experts), 'expert')}"
-    answer = backtest_answer(
-        result, f"{source}: {graph.kind} graph, {sizes}, by {options.learner or result.run.learner}", experts
-    )
+    title = f"{source.title(graph)}, {counted(frame.shape[1], 'expert')}, by {options.learner or result.run.learner}"
+    answer = backtest_answer(result, title, column_data(result.weights, result.run.totals))
     answer.data["graph"] = graph_data(graph)
     return answer
 
@@ -65,9 +59,7 @@ def _long(options: Namespace) -> tuple["pd.DataFrame", Any]:
     """A row for each time, in the order in which the times first appear."""
     if None in (options.time, options.expert, options.value):
         raise UsageError("a long table needs --time COLUMN, --expert COLUMN and --value COLUMN")
-    layout = Layout(
-        **{name: getattr(options, name) for name in ("time", "expert", "value", "outcome", "experts", "ignore")}
-    )
+    layout = Layout(**given_options(options, "time", "expert", "value", "outcome", "experts", "ignore"))
     table = layout.frame(
         fg.files.read_table(options.forecasts, text=[options.expert], **reader_options(options)), "forecasts"
     )

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Hashable, Sequence
-from typing import Any
 from unicodedata import normalize
 
 import fgraph as fg
@@ -11,6 +10,7 @@ from fgraph._libraries import pd
 from fgraph.cli.combine_answer import backtest_answer
 from fgraph.cli.display import Answer, counted
 from fgraph.cli.file_options import reader_options
+from fgraph.cli.messages import given_options
 from fgraph.forecasts.layouts import Layout
 
 OF_DATES = ("made", "lag", "series", "horizon", "level", "outcome_time", "output_type", "share")
@@ -19,9 +19,9 @@ OF_COMBINER = ("loss", "quantile", "method")
 
 
 def run_table(options: Namespace) -> Answer:
-    layout = given_options(options, OF_LAYOUT)
+    layout = given_options(options, *OF_LAYOUT)
     forecasts, outcomes = read_tables(options, Layout(**layout))
-    result = fg.combine_table(forecasts, outcomes, **given_options(options, OF_COMBINER), **layout)
+    result = fg.combine_table(forecasts, outcomes, **given_options(options, *OF_COMBINER), **layout)
     sizes = result.summary()
     title = f"{options.forecasts}: " + ", ".join(
         counted(sizes[f"{noun}s"], noun) for noun in ("task", "round", "expert")
@@ -32,10 +32,6 @@ def run_table(options: Namespace) -> Answer:
         title += f"; left out {counted(result.left_out, 'row')} of other types or with no date"
     experts = [{"name": str(name), "mean_weight": float(weight)} for name, weight in result.weights.mean().items()]
     return backtest_answer(result, title, experts)
-
-
-def given_options(options: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
 def read_tables(options: Namespace, layout: Layout, *, is_complete: bool = False) -> list["pd.DataFrame | None"]:

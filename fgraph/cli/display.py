@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from fgraph._libraries import pd
 from fgraph.graphs.base import Graph
 from fgraph.programs.certificate import Certificate
+from fgraph.solvers.kernel import Floats
 
 
 class Answer(NamedTuple):
@@ -36,12 +37,13 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> list[str]:
-    """Indented columns; `align` has a < or > for each."""
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str, out_of: int = 0) -> list[str]:
+    """Indented columns; `align` has a < or > for each. `rows` may be a few `out_of` many."""
     cells = [list(map(printable, row)) for row in [header, *rows]]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     layout = "".join(f"  {{:{side}{width}}}" for side, width in zip(align, widths, strict=True))
-    return [layout.format(*row).rstrip() for row in cells]
+    more = [f"  and {out_of - len(rows):,} more, which --json lists"] * (out_of > len(rows))
+    return [layout.format(*row).rstrip() for row in cells] + more
 
 
 def figure(value: float | None, layout: str | None = None) -> str:
@@ -57,6 +59,12 @@ def counted(count: int, noun: str) -> str:
 
 def graph_data(graph: Graph) -> dict[str, Any]:
     return {"kind": graph.kind, "rounds": len(graph)}
+
+
+def column_data(weights: "pd.DataFrame", losses: Floats) -> list[dict[str, Any]]:
+    """Each action's or expert's name, total loss and mean weight."""
+    figures = zip(map(str, weights), losses.tolist(), weights.mean().tolist(), strict=True)
+    return [{"name": name, "loss": loss, "mean_weight": weight} for name, loss, weight in figures]
 
 
 def _strict(value: Any) -> Any:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from fgraph.cli import values
-from fgraph.cli.messages import flag
+from fgraph.cli.messages import flag, given_options
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "header": {"type": values.yes_or_no, "metavar": "yes|no", "help": "whether the first row names the columns"},
@@ -29,10 +29,5 @@ def add_file_options(parser: ArgumentParser, *, two_files: bool = False) -> None
 
 def reader_options(options: Namespace, *, of_graph: bool = False) -> dict[str, Any]:
     """The keywords that were given."""
-    prefixes = ("", "graph_") if of_graph else ("",)
-    return {
-        name: value
-        for prefix in prefixes
-        for name in _OPTIONS
-        if (value := getattr(options, prefix + name, None)) is not None
-    }
+    own = given_options(options, *(f"graph_{name}" for name in _OPTIONS if of_graph))
+    return given_options(options, *_OPTIONS) | {name.removeprefix("graph_"): value for name, value in own.items()}

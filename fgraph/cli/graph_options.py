@@ -10,6 +10,7 @@ import numpy as np
 import fgraph as fg
 from fgraph.cli import values
 from fgraph.cli.builders import BUILDERS, DETAILS, EDITS
+from fgraph.cli.display import counted
 from fgraph.cli.messages import UsageError, flag
 from fgraph.cli.outputs import same_file
 from fgraph.graphs.base import MAX_ROUNDS, Graph
@@ -36,6 +37,9 @@ class Source(NamedTuple):
     def implied_rounds(self) -> int | None:
         """A list of delays or of batch sizes settles the number of rounds."""
         return None if (length := BUILDERS[self.kind].length) is None else length(self.value)
+
+    def title(self, graph: Graph) -> str:
+        return f"{self}: {graph.kind} graph, {counted(len(graph), 'round')}"
 
     def __str__(self) -> str:
         return " and ".join(
@@ -110,11 +114,10 @@ def build_graph(source: Source, options: Namespace, rounds: int | None) -> Graph
     return graph
 
 
-def graph_for_rows(source: Source, options: Namespace, file: str, rows: int) -> Graph:
-    """The graph that has a round for each row of `file`."""
+def graph_for_rows(source: Source, options: Namespace, file: str, rows: int) -> tuple[Graph, Any]:
+    """The graph that has a round for each row of `file`, and `rows_of` that file."""
     graph = build_graph(source, options, options.rounds or rows)
-    options.kept_rows = rows_of(graph, source, options, file, rows)
-    return graph
+    return graph, rows_of(graph, source, options, file, rows)
 
 
 def rows_of(graph: Graph, source: Source, options: Namespace, file: str, rows: int) -> Any:
@@ -122,11 +125,6 @@ def rows_of(graph: Graph, source: Source, options: Namespace, file: str, rows: i
     if (rounds := len(graph) + len(left_out := options.left_out.get(source.text, ()))) != rows:
         raise ValueError(f"{file} has {rows:,} rows, but the graph ({source}) has {rounds:,} rounds")
     return np.delete(np.arange(rows), left_out) if left_out else slice(None)
-
-
-def kept_rows(options: Namespace) -> Any:
-    """`rows_of` the file that was given to `graph_for_rows`."""
-    return options.kept_rows
 
 
 def log_columns(source: Source, options: Namespace, file: str) -> list[str]:

@@ -9,7 +9,7 @@ from fgraph._libraries import pd
 from fgraph.cli import values
 from fgraph.cli.display import Answer, counted, figure, graph_data, table
 from fgraph.cli.file_options import add_file_options, reader_options
-from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, kept_rows, named_sources, one_source
+from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, named_sources, one_source
 from fgraph.cli.messages import UsageError
 from fgraph.cli.outputs import InputPath, add_output_options
 from fgraph.graphs.base import Graph
@@ -61,8 +61,8 @@ def run(options: Namespace) -> Answer:
         raise ValueError(f"-k is {options.k:,}, but {options.trace} has only {counted(items, 'distinct item')}")
     graph = None
     if source is not None:
-        graph = graph_for_rows(source, options, options.trace, len(requests))
-        requests = _labelled(requests[kept_rows(options)], graph, options)
+        graph, rows = graph_for_rows(source, options, options.trace, len(requests))
+        requests = _labelled(requests[rows], graph, options)
         _check_graph_forms(options, items, len(graph))
     runs = {name: fg.ksets.replay(requests, options.k, graph, name, options.seed) for name in options.policies}
     return _answer(runs, graph, source, options)

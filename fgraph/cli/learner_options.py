@@ -64,11 +64,7 @@ def loss_range(options: Namespace, default: LossRange) -> LossRange:
 
 def _end(text: str) -> float | str:
     """A number, or the name of a column."""
-    try:
-        float(text)
-    except ValueError:
-        return text
-    return values.real(-LARGEST, LARGEST)(text)
+    return text if isinstance(values.number_or_text(text), str) else values.real(-LARGEST, LARGEST)(text)
 
 
 def named_learner(options: Namespace, graph: Graph, loss_range: LossRange) -> fg.Learner | None:

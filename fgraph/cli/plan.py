@@ -9,6 +9,7 @@ from fgraph.cli.builders import LOG, read_log
 from fgraph.cli.display import Answer, counted, figure, table
 from fgraph.cli.file_options import add_file_options, reader_options
 from fgraph.cli.graph_options import add_detail
+from fgraph.cli.messages import given_options
 from fgraph.cli.outputs import InputPath, add_output_options
 
 USAGE = "--events FILE --start COLUMN --end COLUMN [--budget B | --by COLUMN] [options]"
@@ -42,8 +43,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Answer:
     starts, ends = read_log(options.events, options)
-    effort = {} if options.solves is None else {"solves": options.solves}
-    return (_costs if options.budget is None else _schedule)(starts, ends, options, effort)
+    return (_costs if options.budget is None else _schedule)(starts, ends, options, given_options(options, "solves"))
 
 
 def _costs(starts: "pd.Series", ends: "pd.Series", options: Namespace, effort: dict[str, int]) -> Answer:
@@ -81,5 +81,4 @@ def _schedule(starts: "pd.Series", ends: "pd.Series", options: Namespace, effort
 def _rows(frame: "pd.DataFrame") -> list[str]:
     top = frame.head(SHOWN_ROWS).reset_index()
     cells = [[figure(cell) if isinstance(cell, float) else str(cell) for cell in row] for row in top.itertuples(False)]
-    more = [f"  and {len(frame) - len(top):,} more, which --output and --json list"] if len(frame) > len(top) else []
-    return table(list(top), cells, "<" + ">" * frame.shape[1]) + more
+    return table(list(top), cells, "<" + ">" * frame.shape[1], len(frame))

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 import fgraph as fg
-from fgraph.cli.display import Answer, counted, figure, graph_data, table
+from fgraph.cli.display import Answer, column_data, counted, figure, graph_data, table
 from fgraph.cli.file_options import add_file_options, reader_options
-from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, kept_rows, log_columns, one_source
+from fgraph.cli.graph_options import Source, add_graph_options, graph_for_rows, log_columns, one_source
 from fgraph.cli.learner_options import add_learner_options, loss_range, named_learner
 from fgraph.cli.outputs import InputPath, add_output_options
 from fgraph.graphs.base import Graph
@@ -45,7 +45,7 @@ def run(options: Namespace) -> Answer:
     ranges = [end for end in limits or () if isinstance(end, str)]
     reading: dict[str, Any] = reader_options(options) | {"without": log_columns(source, options, file) + ranges}
     losses = fg.files.read_losses(file, options.columns, options.index, **reading)
-    graph, rows = graph_for_rows(source, options, file, len(losses)), kept_rows(options)
+    graph, rows = graph_for_rows(source, options, file, len(losses))
     if ranges:
         ends = fg.files.read_losses(file, ranges, options.index, **reading).set_axis(losses.index)
         limits = tuple(ends.iloc[rows, ranges.index(end)] if end in ranges else end for end in limits)
@@ -54,23 +54,17 @@ def run(options: Namespace) -> Answer:
 
 
 def _answer(played: Run, graph: Graph, source: Source, name: str | None) -> Answer:
-    summary = played.summary()
-    columns = [
-        {"name": str(column), "loss": float(total), "mean_weight": float(weight)}
-        for column, total, weight in zip(played.actions, played.totals, played.plays.mean(axis=0), strict=True)
-    ]
+    summary, columns = played.summary(), column_data(played.to_frame(), played.totals)
     best = [columns[position] for position in played.totals.argsort(kind="stable")[:SHOWN_ACTIONS]]
     rows = [(each["name"], figure(each["loss"]), figure(each["mean_weight"], ".3f")) for each in best]
     own = (name or played.learner, *(figure(summary[key]) for key in ("loss", "regret", "guarantee")))
     lines = [
-        f"{source}: {graph.kind} graph, {counted(len(graph), 'round')}, {counted(len(columns), 'action')}",
+        f"{source.title(graph)}, {counted(len(columns), 'action')}",
         "",
         *table(("learner", "total loss", "regret", "guarantee"), [own], "<>>>"),
         "",
-        *table(("action", "total loss", "mean weight"), rows, "<>>"),
+        *table(("action", "total loss", "mean weight"), rows, "<>>", len(columns)),
     ]
-    if len(columns) > len(best):
-        lines.append(f"  and {len(columns) - len(best):,} more, which --json lists")
     data = summary | {"best_action": best[0]["name"], "columns": columns, "graph": graph_data(graph)}
     panels = [lambda ax: fg.plots.regret(played, ax), lambda ax: fg.plots.weights(played, ax)]
     return Answer(data, lines, panels, played.to_frame)

@@ -36,6 +36,13 @@ def listed(item: Callable[[str], float], longest: float = math.inf) -> Callable[
     return parse
 
 
+def number_or_text(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
 def delay(text: str) -> float:
     return math.inf if text.lower() in ("inf", "never") else whole(0)(text)
 
@@ -53,7 +60,4 @@ def separator(text: str) -> str:
 
 def _float(text: str) -> float:
     """NaN, which is in no range, if the text is no number."""
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
+    return math.nan if isinstance(value := number_or_text(text), str) else value

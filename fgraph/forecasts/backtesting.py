@@ -1,7 +1,6 @@
 """Several learners and baselines on one graph and one table of losses."""
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,7 @@ from fgraph.inputs import round_table
 from fgraph.learners import GuardedHedge, PooledHedge
 from fgraph.learners.direct import VisibleHedge
 from fgraph.learners.flow import FlowHedge
-from fgraph.learners.learner import Learner, Played, as_learner
+from fgraph.learners.learner import Learner, Learners, Played, named_learners
 from fgraph.learners.losses import LossRange
 from fgraph.learners.order import OrderHedge
 from fgraph.learners.rules.hedge import AdaHedge, Hedge
@@ -50,7 +49,7 @@ class Backtest:
 def backtest(
     graph: Graph,
     losses: ArrayLike,
-    learners: Mapping[str, Learner] | Sequence[Learner] | None = None,
+    learners: Learners | None = None,
     *,
     loss_range: LossRange = (0, 1),
 ) -> Backtest:
@@ -64,7 +63,11 @@ def backtest(
     >>> backtest(fg.delayed(100, 4), [[0, 1]] * 100).table.regret["uniform"].item()
     50.0
     """
-    named = _named(suitable_learners(check_graph(graph), loss_range) if learners is None else learners)
+    named = named_learners(suitable_learners(check_graph(graph), loss_range) if learners is None else learners)
+    if named.keys() & {*BASELINES, HINDSIGHT}:
+        raise ValueError("a learner and a baseline have the same name; pass a dict with distinct names")
+    if any(each.picks != 1 for each in named.values()):
+        raise ValueError("a backtest compares learners that play one action")
     runs = {name: play(graph, losses, each, loss_range=loss_range) for name, each in (named | BASELINES).items()}
     table = round_table(graph, losses, "losses")
     plays = np.zeros(table.values.shape)
@@ -81,13 +84,3 @@ def suitable_learners(graph: Graph, loss_range: LossRange) -> list[Learner]:
     cover = FlowHedge().prepare(graph).cover
     adaptive = [GuardedHedge(bases[0], cover=cover), PooledHedge()] if graph.kind == "arrival" else []
     return [*adaptive, *(FlowHedge(base, cover=cover) for base in bases)]
-
-
-def _named(learners: Mapping[str, Learner] | Sequence[Learner]) -> dict[str, Learner]:
-    pairs = learners.items() if isinstance(learners, Mapping) else [(str(each), each) for each in learners]
-    named = {name: as_learner(each) for name, each in pairs}
-    if len(named) < len(learners) or named.keys() & {*BASELINES, HINDSIGHT}:
-        raise ValueError("two learners or baselines have the same name; pass a dict with distinct names")
-    if any(each.picks != 1 for each in named.values()):
-        raise ValueError("a backtest compares learners that play one action")
-    return named

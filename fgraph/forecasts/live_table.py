@@ -19,7 +19,7 @@ from fgraph.forecasts.losses import Loss, LossFunction
 from fgraph.forecasts.outcomes import known_at, outcomes_for
 from fgraph.forecasts.panel import Panel
 from fgraph.forecasts.tables import loss_at_level
-from fgraph.solvers.progress import Progress
+from fgraph.solvers.progress import counted_off
 
 CHANGES = ("issued", "repeated", "replaced", "too_late", "too_old", "outcomes", "revised", "withdrawn", "given_up")
 
@@ -152,26 +152,24 @@ class LiveTable:
         predictions, weights = np.full(len(ids), np.nan), np.zeros(panel.forecasts.shape)
         order, ties_visible = np.lexsort((panel.ranks, panel.made)), bool(self.layout.ties_visible)
         reached: dict[Id, Any] = {}
-        with Progress("combining", len(ids)) as clock:
-            for t in order[~np.isnan(panel.forecasts[order]).all(axis=1)].tolist():
-                task, id, made = self._task(keys[t], point_loss, panel.levels[t]), ids[t], times[t][1]
-                given = zip(panel.experts, panel.forecasts[t].tolist(), strict=True)
-                row = {name: value for name, value in given if value == value}
-                change = task.verdict(id, made, row, ties_visible)
-                changes[change] += 1
-                if change in ("issued", "replaced"):
-                    if reached.get(keys[t]) != made:
-                        changes["given_up"] += task.reach(made, ties_visible, self.window)
-                        reached[keys[t]] = made
-                    task.combiner.drop(id)
-                    task.combiner.predict(id, row)
-                    task.times[id] = times[t]
-                if change == "issued" and id in truth:
-                    changes[task.report(id, truth[id], False)] += 1
-                if change != "too_old":
-                    predictions[t], own = task.combiner.forecast(id), task.combiner.weights(id)
-                    weights[t] = [own.get(name, 0.0) for name in panel.experts]
-                clock.tick()
+        for t in counted_off("combining", order[~np.isnan(panel.forecasts[order]).all(axis=1)].tolist()):
+            task, id, made = self._task(keys[t], point_loss, panel.levels[t]), ids[t], times[t][1]
+            given = zip(panel.experts, panel.forecasts[t].tolist(), strict=True)
+            row = {name: value for name, value in given if value == value}
+            change = task.verdict(id, made, row, ties_visible)
+            changes[change] += 1
+            if change in ("issued", "replaced"):
+                if reached.get(keys[t]) != made:
+                    changes["given_up"] += task.reach(made, ties_visible, self.window)
+                    reached[keys[t]] = made
+                task.combiner.drop(id)
+                task.combiner.predict(id, row)
+                task.times[id] = times[t]
+            if change == "issued" and id in truth:
+                changes[task.report(id, truth[id], False)] += 1
+            if change != "too_old":
+                predictions[t], own = task.combiner.forecast(id), task.combiner.weights(id)
+                weights[t] = [own.get(name, 0.0) for name in panel.experts]
         for task in self._tasks.values():
             task.times = {id: moments for id, moments in task.times.items() if id in task.combiner}
         index, kept = panel.index, ~np.isnan(predictions)

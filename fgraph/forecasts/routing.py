@@ -11,7 +11,7 @@ from fgraph.graphs.base import Graph
 from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.learners.order import OrderHedge
 from fgraph.solvers.kernel import Bools, Floats, Ints
-from fgraph.solvers.progress import Progress
+from fgraph.solvers.progress import counted_off
 
 
 class Routed(NamedTuple):
@@ -49,12 +49,10 @@ def _along_orders(graph: Graph, ledger: Ledger, method: str, loss: Loss) -> Rout
     basis = OrderHedge().prepare(graph).basis
     assert basis is not None
     weights, overruled, guarantee = np.zeros(ledger.weights.shape), np.zeros(len(graph), bool), 0.0
-    with Progress("combining", len(basis)) as clock:
-        for order, stakes in zip(basis.orders, basis.weights, strict=True):
-            ledger.stakes[order] = stakes
-            guarantee += run_afresh(ledger, np.column_stack([order, ~order]).ravel().astype(np.int64), method, loss)
-            weights[order] += stakes[:, None] * ledger.weights[order]
-            overruled[order] |= ledger.notes[order, OVERRULED] > 0
-            clock.tick()
+    for order, stakes in zip(counted_off("combining", basis.orders), basis.weights, strict=True):
+        ledger.stakes[order] = stakes
+        guarantee += run_afresh(ledger, np.column_stack([order, ~order]).ravel().astype(np.int64), method, loss)
+        weights[order] += stakes[:, None] * ledger.weights[order]
+        overruled[order] |= ledger.notes[order, OVERRULED] > 0
     low, high = np.fmin.reduce(ledger.forecasts, axis=1), np.fmax.reduce(ledger.forecasts, axis=1)
     return Routed(np.clip(np.nansum(weights * ledger.forecasts, axis=1), low, high), weights, overruled, guarantee)

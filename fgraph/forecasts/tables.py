@@ -20,7 +20,7 @@ from fgraph.forecasts.step import FORECAST, Ledger
 from fgraph.graphs.events import from_events
 from fgraph.graphs.transitive import ArrivalGraph
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.progress import Progress
+from fgraph.solvers.progress import counted_off
 from fgraph.solvers.ragged import Lists
 
 
@@ -58,11 +58,9 @@ class TableCombination(Compared):
     def rival_losses(self) -> Floats:
         """The best expert and the best blend are chosen for each task apart."""
         losses = np.empty((len(self.outcomes), len(RIVALS)))
-        with Progress("baselines", len(self.tasks)) as clock:
-            for rows in self.tasks:
-                loss = loss_at_level(self.loss, self.levels[rows[0]])
-                losses[rows] = rival_losses(self.forecasts[rows], self.outcomes[rows], loss)
-                clock.tick()
+        for rows in counted_off("baselines", self.tasks):
+            loss = loss_at_level(self.loss, self.levels[rows[0]])
+            losses[rows] = rival_losses(self.forecasts[rows], self.outcomes[rows], loss)
         return losses
 
     @property
@@ -122,12 +120,10 @@ def combine_table(
     schedules = Lists.grouping(task_of[np.maximum(events, ~events)], len(tasks))
 
     ledger, regret, guarantee = _ledger(panel, truth, method, point_loss), 0.0, 0.0
-    with Progress("combining", len(tasks)) as clock:
-        for rows, schedule in zip(tasks, schedules, strict=True):
-            score = loss_at_level(point_loss, panel.levels[rows[0]])
-            guarantee += run_afresh(ledger, events[schedule], method, score)
-            regret += regret_of(score(ledger.notes[rows, FORECAST], truth[rows]), ledger.losses[rows])
-            clock.tick()
+    for rows, schedule in zip(counted_off("combining", tasks), schedules, strict=True):
+        score = loss_at_level(point_loss, panel.levels[rows[0]])
+        guarantee += run_afresh(ledger, events[schedule], method, score)
+        regret += regret_of(score(ledger.notes[rows, FORECAST], truth[rows]), ledger.losses[rows])
     made = panel.layout.time if panel.layout.made is None else panel.layout.made
     inputs = panel.index, made, panel.experts, ledger.forecasts.copy(), truth.copy(), panel.levels, tasks
     predictions = panel.uncrossed(ledger.notes[:, FORECAST].copy())

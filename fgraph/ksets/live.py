@@ -9,14 +9,14 @@ from fgraph._checks import Seed, one_of, whole_number
 from fgraph.ksets._inputs import Catalog, Items
 from fgraph.ksets.policies.base import Draw, Player, Policy
 from fgraph.ksets.rewards.models import Functions, Pairs, Sums
-from fgraph.learners.pending import Pending
+from fgraph.learners.pending import Pending, RoundsById
 from fgraph.programs.result import Report
 from fgraph.solvers.kernel import Floats
 
 GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 
 
-class Live(Report):
+class Live(Report, RoundsById):
     """Call `predict` for a round's set, then `observe` or `observe_rewards` to end the round.
 
     `items` lists the ids, or is their number. The policy defaults to SAGE-Hedge if `rounds` is given, and else to
@@ -68,10 +68,6 @@ class Live(Report):
             raise ValueError("this policy is tuned for one request or contact a round; create it with dense=True")
         return self._end(id, self._model.catalog.rewards(rewards))
 
-    def drop(self, *ids: Hashable) -> None:
-        """Forget pending rounds whose feedback will never come."""
-        self._pending.drop(ids)
-
     def _draw(self, id: Hashable) -> Draw:
         if id not in self._pending:
             self._pending.add(id, self._model.player.draw(self._rng))
@@ -85,11 +81,6 @@ class Live(Report):
         self.expected_hits += score.expected
         self.drawn_hits += score.drawn
         return score.held
-
-    @property
-    def pending(self) -> list[Hashable]:
-        """The ids that await feedback, oldest first."""
-        return list(self._pending)
 
     @property
     def played(self) -> int:
@@ -144,9 +135,6 @@ class Live(Report):
         live.expected_hits, live.drawn_hits, model.lateness = map(float, sums)
         live._pending = Pending({id: Draw(*draw) for id, draw in pending.items()})
         return live
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.restore, tuple(self.snapshot().values())
 
 
 class LivePairs(Live):

@@ -20,7 +20,7 @@ from fgraph.ksets.rewards.functions import SetReward, as_set_rewards
 from fgraph.ksets.rewards.models import Functions, Pairs, Sums
 from fgraph.ksets.runs import Replay
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.progress import Progress
+from fgraph.solvers.progress import Progress, counted_off
 from fgraph.solvers.subsets.ranking import running_best
 
 BLOCK = 4096  # requests between two looks at the progress bar and at Ctrl-C
@@ -129,12 +129,10 @@ def replay_functions(
     model = Functions(Catalog(rewards[0].items), k, policy, len(rewards), dense=False)
     player, best = model.player, best_set(rewards, k, time_limit=time_limit)
     earned, everything = np.empty((3, len(rewards))), np.arange(model.game.items)
-    with Progress("replay", len(rewards)) as progress:
-        for t, reward in enumerate(rewards):
-            mean = player.policy.expected(reward, player.play)
-            drawn = model.step(player.draw(rng), reward).drawn
-            earned[:, t] = drawn if mean is None else mean, drawn, reward.value(everything)
-            progress.tick()
+    for t, reward in enumerate(counted_off("replay", rewards)):
+        mean = player.policy.expected(reward, player.play)
+        drawn = model.step(player.draw(rng), reward).drawn
+        earned[:, t] = drawn if mean is None else mean, drawn, reward.value(everything)
     floor = player.policy.floor(player.state, rewards, best.lower)
     return Replay(
         model.name, model.game.k, model.catalog.ids, earned[0], earned[1], best,
@@ -169,10 +167,8 @@ def _replay(model: Sums, rounds: Any, seed: Seed, graph: Graph | None = None, mi
 
 def _step(model: Sums, rounds: Any, rng: np.random.Generator) -> Floats:
     scores = np.empty((3, len(rounds)))
-    with Progress("replay", len(rounds)) as progress:
-        for t, feedback in enumerate(rounds):
-            scores[:, t] = model.step(model.player.draw(rng), feedback)
-            progress.tick()
+    for t, feedback in enumerate(counted_off("replay", rounds)):
+        scores[:, t] = model.step(model.player.draw(rng), feedback)
     return scores
 
 

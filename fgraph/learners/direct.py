@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from fgraph._checks import real_number
 from fgraph.graphs.base import Graph
-from fgraph.learners.learner import Learner, Played, checked_play
+from fgraph.learners.learner import Learner, Played, RangedLearner, checked_play
 from fgraph.learners.stepping import Stepper
 from fgraph.programs.minimax import MinimaxRegret, minimax_regret
 from fgraph.programs.result import ones_or
 from fgraph.solvers.kernel import Floats, lean_kernel
-from fgraph.solvers.progress import Progress
+from fgraph.solvers.progress import counted_off
 from fgraph.solvers.softmax import least_of, lower, weigh
 
 
@@ -34,10 +34,8 @@ class DirectLearner(Learner):
 
     def replay(self, graph: Graph, losses: Floats) -> Played:
         plays = np.empty(losses.shape)
-        with Progress(str(self), len(graph)) as clock:
-            for t in range(len(graph)):
-                plays[t] = checked_play(self, t, self.respond(t, losses[graph.visible(t)]), losses.shape[1], self.picks)
-                clock.tick()
+        for t in counted_off(str(self), range(len(graph))):
+            plays[t] = checked_play(self, t, self.respond(t, losses[graph.visible(t)]), losses.shape[1], self.picks)
         return Played(plays, self._covered(self.guarantee(graph, losses.shape[1]), losses))
 
 
@@ -98,7 +96,7 @@ class VisibleHedge(DirectLearner):
 
 
 @dataclass(frozen=True)
-class MinimaxLearner(DirectLearner):
+class MinimaxLearner(DirectLearner, RangedLearner):
     """The optimal strategy on a small graph, from `minimax_regret`: for two actions, unless `solution` is for more.
 
     Its guarantee is the minimax value. On losses other than 0 and 1 it plays its mean over independent roundings.
@@ -109,14 +107,10 @@ class MinimaxLearner(DirectLearner):
     """
 
     solution: MinimaxRegret | None = field(default=None, repr=False)
-    ranges: Floats | None = field(default=None, repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         if self.ranges is None and self.solution is not None:
             object.__setattr__(self, "ranges", self.solution.weights)
-
-    def for_ranges(self, ranges: Floats) -> "MinimaxLearner":
-        return replace(self, ranges=ranges)
 
     def prepare(self, graph: Graph) -> "MinimaxLearner":
         known = self.solution

@@ -12,7 +12,6 @@ from fgraph.learners.rules.heat import Heat
 from fgraph.programs.basis import Basis, basis_of
 from fgraph.programs.covers import FlowCover
 from fgraph.programs.upper import OrderBound
-from fgraph.solvers.kernel import Floats
 
 
 def learner_on(solved: OrderBound | Basis, base: BaseLearner) -> FlowHedge | OrderHedge:
@@ -42,7 +41,6 @@ class HeatLearner(BuiltOnBase):
 
     tol: float = 1e-3
     engine: FlowHedge | OrderHedge | None = field(default=None, repr=False)
-    ranges: Floats | None = field(default=None, repr=False, compare=False, kw_only=True)
 
     base = Heat()
 

@@ -1,7 +1,8 @@
 """The interface of learners on a feedback graph."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,6 +76,9 @@ class Learner(ABC):
         return guarantee * widest_spread(losses)
 
 
+Learners = Learner | Sequence[Learner] | Mapping[Any, Learner]
+
+
 class Plan(Course, ABC):
     """A course on a graph, along which any rule can be run."""
 
@@ -86,7 +90,18 @@ class Plan(Course, ABC):
     def walk(self, base: BaseLearner, actions: int, places: Floats) -> Walk: ...
 
 
-class BuiltOnBase(Learner):
+@dataclass(frozen=True, eq=False)
+class RangedLearner(Learner):
+    """A learner that can be tuned to a range for each round."""
+
+    ranges: Floats | None = field(default=None, repr=False, compare=False, kw_only=True)
+
+    def for_ranges(self, ranges: Floats) -> Learner:
+        is_same = self.ranges is not None and np.array_equal(self.ranges, ranges)
+        return self if is_same else replace(self, ranges=ranges)
+
+
+class BuiltOnBase(RangedLearner):
     """A learner that runs many copies of `base`, and has its properties."""
 
     base: BaseLearner
@@ -96,10 +111,6 @@ class BuiltOnBase(Learner):
 
     @abstractmethod
     def plan(self, graph: Graph) -> Plan: ...
-
-    def for_ranges(self, ranges: Floats) -> "Learner | None":
-        is_same = self.ranges is not None and np.array_equal(self.ranges, ranges)
-        return self if is_same else replace(self, ranges=ranges)  # type: ignore[type-var]
 
     def relative_ranges(self, graph: Graph) -> tuple[Floats, float]:
         """Each round's range as a part of the widest, and the widest."""
@@ -183,6 +194,16 @@ def checked_play(learner: object, t: int, play: Any, actions: int, picks: int = 
     rows = np.array([play], float)
     is_sound = rows.shape == (1, actions) and _off_simplex(rows, picks) < 0
     return (rows if is_sound else checked_plays(learner, rows, (1, actions), picks, [t]))[0]
+
+
+def named_learners(learners: Learners) -> dict[Any, Learner]:
+    """By the keys of a dict, or else as they print."""
+    if isinstance(learners, Mapping):
+        return {name: as_learner(each) for name, each in learners.items()}
+    listed = learners if isinstance(learners, Sequence) else [learners]
+    if len(named := {str(each): as_learner(each) for each in listed}) < len(listed):
+        raise ValueError("two learners have the same name; pass a dict with distinct names")
+    return named
 
 
 def as_learner(learner: object) -> Learner:

@@ -1,7 +1,6 @@
 """Learners for a running system: ask for a play now, and report its loss whenever it comes."""
 
-from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from fgraph.graphs.base import Graph, check_graph
 from fgraph.learners.fronts import Front, PooledHedge
 from fgraph.learners.learner import Learner, checked_play
 from fgraph.learners.losses import LossRange, Scale, action_count, check_actions
-from fgraph.learners.pending import Pending
+from fgraph.learners.pending import LiveRounds, Pending, RoundsById
 from fgraph.learners.rules.base import specialised
 from fgraph.learners.run import chosen_learner
 from fgraph.learners.stepping import gated, turns
@@ -19,17 +18,7 @@ from fgraph.learners.timeline import REGRET, arriving, new_ledger
 from fgraph.solvers.kernel import Floats
 
 
-class _Snapshots:
-    """Copies and pickles are made from `snapshot`, so that none shares its state."""
-
-    snapshot: Callable[..., dict[str, Any]]
-    restore: Callable[..., Any]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self).restore, **self.snapshot()), ()
-
-
-class LiveHedge(_Snapshots):
+class LiveHedge(RoundsById):
     """A front without a graph or a horizon. Feedback may be late, out of order, or never come.
 
     `front` is `PooledHedge()`, or `LeaderHedge()`, which is quicker on easy data and follows change.
@@ -67,15 +56,6 @@ class LiveHedge(_Snapshots):
         played, vector = self._pending[id], self._read(loss, 0)
         self._arrive(self._state, self._ledger, vector, played)
         del self._pending[id]
-
-    def drop(self, *ids: Hashable) -> None:
-        """Forget pending rounds whose loss will never come."""
-        self._pending.drop(ids)
-
-    @property
-    def pending(self) -> list[Hashable]:
-        """The ids that await a loss, oldest first."""
-        return list(self._pending)
 
     @property
     def weights(self) -> Floats:
@@ -123,7 +103,7 @@ class LiveHedge(_Snapshots):
         return live
 
 
-class LivePlay(_Snapshots):
+class LivePlay(LiveRounds):
     """Any learner on an acyclic graph, one round at a time, with the plays that `play` would give.
 
     It refuses to play a round whose visible losses have not all come, and ignores a loss for as long as the graph
@@ -181,10 +161,6 @@ class LivePlay(_Snapshots):
 
     def _round(self, t: Any) -> int:
         return int(t) if isinstance(t, np.integer) and 0 <= t < self._rounds else self.graph.check_round(t)
-
-    @property
-    def pending(self) -> list[int]:
-        return list(self._pending)
 
     @property
     def guarantee(self) -> float | None:

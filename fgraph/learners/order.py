@@ -40,7 +40,6 @@ class OrderHedge(BuiltOnBase):
     base: BaseLearner = field(default_factory=Hedge)
     tol: float = 1e-3
     basis: Basis | None = field(default=None, repr=False)
-    ranges: Floats | None = field(default=None, repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

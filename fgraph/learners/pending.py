@@ -1,7 +1,8 @@
 """The rounds of a live learner that await their feedback, by the caller's ids."""
 
-from collections.abc import Hashable, Sequence
-from typing import NoReturn, TypeVar
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any, NoReturn, TypeVar
 
 Held = TypeVar("Held")
 
@@ -17,7 +18,25 @@ class Pending(dict[Hashable, Held]):
             raise ValueError(f"{id!r} cannot be an id, because it does not equal itself")
         self[id] = held
 
-    def drop(self, ids: Sequence[Hashable]) -> None:
-        """All of them, or none if one is not pending."""
-        for id in {id: self[id] for id in ids}:
-            del self[id]
+
+class LiveRounds:
+    """Copies and pickles are made by `restore` from `snapshot`, as saved files are, so that none shares its state."""
+
+    _pending: dict[Any, Any]
+    snapshot: Callable[..., dict[str, Any]]
+    restore: Callable[..., Any]
+
+    @property
+    def pending(self) -> list[Any]:
+        """The rounds that await their feedback, oldest first."""
+        return list(self._pending)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self).restore, **self.snapshot()), ()
+
+
+class RoundsById(LiveRounds):
+    def drop(self, *ids: Hashable) -> None:
+        """Forget pending rounds whose feedback will never come: all of them, or none if one is not pending."""
+        for id in {id: self._pending[id] for id in ids}:
+            del self._pending[id]

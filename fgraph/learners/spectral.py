@@ -9,7 +9,8 @@ import scipy
 
 from fgraph.graphs.base import Graph
 from fgraph.learners.direct import DirectLearner
-from fgraph.learners.learner import Played
+from fgraph.learners.learner import Played, RangedLearner
+from fgraph.learners.rules.heat import require_two
 from fgraph.programs.result import require, weights_of
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
@@ -116,7 +117,7 @@ def certify(estimator: Estimator, clock: Progress) -> SpectralCertificate | None
 
 
 @dataclass(frozen=True, eq=False)
-class SpectralLearner(DirectLearner):
+class SpectralLearner(DirectLearner, RangedLearner):
     """Two actions on any graph: gradient descent on an estimate of the lead, which beats UB on dense random graphs.
 
     With y_t = l_t0 - l_t1, round t estimates the lead sum_{s < t} y_s by (A y)_t: the sum of the earlier y_s that it
@@ -136,10 +137,6 @@ class SpectralLearner(DirectLearner):
     """
 
     certificate: SpectralCertificate | None = field(default=None, repr=False)
-    ranges: Floats | None = field(default=None, repr=False)
-
-    def for_ranges(self, ranges: Floats) -> "SpectralLearner":
-        return replace(self, ranges=ranges)
 
     def prepare(self, graph: Graph) -> "SpectralLearner":
         if self.certificate is not None and not self.certificate.graph.same_edges(graph):
@@ -151,7 +148,7 @@ class SpectralLearner(DirectLearner):
             return replace(self, certificate=certify(Estimator(graph, ranges), clock))
 
     def guarantee(self, graph: Graph, actions: int) -> float:
-        _check_actions(actions)
+        require_two(actions, "spectral")
         certificate = self.prepare(graph).certificate
         assert certificate is not None
         return certificate.guarantee(certificate.error)
@@ -159,7 +156,7 @@ class SpectralLearner(DirectLearner):
     def respond(self, t: int, visible: Floats) -> Floats:
         known = self.certificate
         assert known is not None
-        _check_actions(visible.shape[1])
+        require_two(visible.shape[1], "spectral")
         seen = known.graph.visible(t)
         counted = known.widths[seen] * (known.position[seen] < known.position[t])
         return self._plays(np.array([known.gains[t] * (counted @ (visible[:, 0] - visible[:, 1]))]))[0]
@@ -175,8 +172,3 @@ class SpectralLearner(DirectLearner):
         assert self.certificate is not None
         second = (1 + np.clip(leads / self.certificate.scale(self.certificate.error), -1, 1)) / 2
         return np.stack([1 - second, second], axis=1)
-
-
-def _check_actions(actions: int) -> None:
-    if actions != 2:
-        raise ValueError(f"the spectral learner is for two actions, not {actions}")

@@ -25,9 +25,6 @@ class Stepper(ABC):
     def observe(self, t: int, loss: Floats) -> None:
         """Take the loss of a round that was played. The stepper may keep `loss`."""
 
-    def reach(self, node: int) -> None:  # noqa: B027
-        """On a transitive graph: every loss that leads to this node of the network has now been observed."""
-
 
 class Gate(Stepper):
     """A stepper that knows which rounds may be played."""
@@ -113,7 +110,6 @@ class _NetworkGate(Gate):
             node = arrivals.pop()
             self._awaited[node] -= 1
             if not self._awaited[node] and node < self._sink:
-                self._stepper.reach(node)
                 for arc in self._arcs[self._first[node] : self._first[node + 1]]:
                     if arc >= self._rounds:
                         arrivals.append(self._head[arc])

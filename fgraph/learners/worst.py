@@ -1,7 +1,7 @@
 """The losses on which a learner does worst: all binary sequences on a small graph, and a search on any other."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from fgraph.learners.losses import Scale
 from fgraph.learners.run import chosen_learner
 from fgraph.programs.minimax import MAX_ROUNDS, binary_sequences
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.progress import Progress
+from fgraph.solvers.progress import counted_off
 
 ROUNDING = 1e-9  # plays closer than this are the same
 PROBED_ROUNDS = 16
@@ -45,10 +45,8 @@ def worst_regret(graph: Graph, learner: Learner | None = None) -> WorstCase:
     bits, learner = binary_sequences(graph), _ready(graph, learner, 2)
     tables = np.stack([bits, 1 - bits], axis=2).astype(float)
     plays = np.empty(tables.shape)
-    with Progress("worst regret", len(bits)) as clock:
-        for row, losses in enumerate(tables):
-            plays[row] = plays_of(graph, learner, losses)
-            clock.tick()
+    for row, losses in enumerate(counted_off("worst regret", tables)):
+        plays[row] = plays_of(graph, learner, losses)
     for t in range(len(graph)):
         visible = graph.visible(t)
         _, first, alike = np.unique(bits[:, visible] @ 2**visible, return_index=True, return_inverse=True)
@@ -75,17 +73,11 @@ def search_worst_regret(
     learner = _ready(graph, learner, actions)
     order = graph.sequence
     worst = WorstCase(-math.inf, np.zeros(0))
-
-    def rewritten() -> Iterator[Floats]:
-        for _ in range(trials):
-            yield _rewritten(worst.losses, order, rng)
-            clock.tick()
-
-    with Progress("worst regret", trials) as clock:
-        for losses in chain(_openings(graph, learner, actions, order, rng), rewritten()):
-            regret = float(_regret(plays_of(graph, learner, losses), losses, learner.picks))
-            if regret >= worst.regret:
-                worst = WorstCase(regret, losses)
+    rewritten = (_rewritten(worst.losses, order, rng) for _ in counted_off("worst regret", range(trials)))
+    for losses in chain(_openings(graph, learner, actions, order, rng), rewritten):
+        regret = float(_regret(plays_of(graph, learner, losses), losses, learner.picks))
+        if regret >= worst.regret:
+            worst = WorstCase(regret, losses)
     probe_for_leaks(graph, learner, worst.losses, rng)
     return worst
 

@@ -11,7 +11,7 @@ from fgraph.graphs.transitive import ArrivalGraph, arrival_graph
 from fgraph.inputs import common_clock, entries, round_order, row_labels, times
 from fgraph.programs.upper import upper_bound
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.progress import Progress
+from fgraph.solvers.progress import counted_off
 from fgraph.solvers.ragged import sums_by
 
 
@@ -51,11 +51,9 @@ def delay_costs(start: Any, end: Any, *, by: Any = None, solves: int = 30) -> "p
     at_most = np.where(is_late, total(np.where(wait > 0, lost, 0)) + (whole.upper - whole.lower), 0)
     saving = np.where(is_late, np.nan, 0)
     chosen = np.argsort(-at_most, kind="stable")[: min(solves, is_late.sum())]
-    with Progress("delay costs", len(chosen)) as clock:
-        for each in chosen:
-            hastened = upper_bound(arrival_graph(turn, np.where(group == each, soonest, first_viewer)))
-            saving[each] = np.clip(whole.value - hastened.value, 0, at_most[each])
-            clock.tick()
+    for each in counted_off("delay costs", chosen):
+        hastened = upper_bound(arrival_graph(turn, np.where(group == each, soonest, first_viewer)))
+        saving[each] = np.clip(whole.value - hastened.value, 0, at_most[each])
     sizes = np.bincount(group)
     waits = {"wait": wait} if by is None else {"rounds": sizes, "wait": total(wait) / sizes}
     table = pd.DataFrame(waits | {"share": total(whole.mu), "at_most": at_most, "saving": saving}, index)

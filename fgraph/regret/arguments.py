@@ -126,7 +126,7 @@ class Arguments:
         if estimator.best_hope() * caution >= self._guarantee(self.learners[HEAT]):
             return
         if certificate := spectral.certify(estimator, self._clock.part("spectral learner", 0.8)):
-            self.learners["spectral learner"] = spectral.SpectralLearner(certificate, self._solves.weights)
+            self.learners["spectral learner"] = spectral.SpectralLearner(certificate, ranges=self._solves.weights)
 
     def _try_orthogonal(self) -> None:
         """Beyond the program's size limit, independent blocks of rounds each get a correlation of their own."""

@@ -17,7 +17,7 @@ from fgraph.learners.rules.hedge import Hedge
 from fgraph.learners.spectral import SpectralLearner
 from fgraph.programs.catalogue import Solves
 from fgraph.programs.minimax import MinimaxRegret
-from fgraph.programs.result import CertificateError, Report, ones_or, require, start_clock
+from fgraph.programs.result import Report, checked, ones_or, require, start_clock
 from fgraph.programs.upper import OrderBound
 from fgraph.regret.adversary import Adversary
 from fgraph.regret.arguments import EXACT, HEDGE, UNIFORM, Arguments
@@ -94,10 +94,7 @@ class RegretBounds(Report):
 
     def verify(self) -> None:
         """Recheck every argument against the graph; raise CertificateError if one fails."""
-        try:
-            self._check()
-        except (ValueError, TypeError) as fault:
-            raise CertificateError(str(fault)) from None
+        checked(self._check)
 
     def _check(self) -> None:
         weights = ones_or(weights_for(self.graph, self.loss_range), self.graph)

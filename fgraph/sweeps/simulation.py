@@ -1,10 +1,9 @@
 """Learners' mean regret over many random tables of losses."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 from fgraph._checks import Seed, whole_number
 from fgraph._libraries import pd
 from fgraph.graphs.base import Graph, check_graph
-from fgraph.learners.learner import Learner, as_learner
+from fgraph.learners.learner import Learner, Learners, named_learners
 from fgraph.learners.losses import LossRange
 from fgraph.learners.run import chosen_learner, play
 from fgraph.regret.adversaries import Adversary
@@ -21,7 +20,6 @@ from fgraph.solvers.progress import Progress
 from fgraph.sweeps.execution import check_executor, run_tasks
 
 LossGenerator = Callable[[np.random.Generator], ArrayLike]
-Learners = Learner | Sequence[Learner] | Mapping[Any, Learner]
 
 MAX_RUNS = 10_000_000
 MAX_TASKS = 64  # each task ships the graph and the prepared learners once
@@ -55,7 +53,8 @@ def monte_carlo(
     entropy = np.random.default_rng(seed).integers(2**63, size=2).tolist()
     if learners is None:  # as `play` would choose it, which takes the number of actions
         learners = chosen_learner(graph, None, loss_range, np.shape(draw(_stream(entropy, 0)))[-1])
-    named = _named(learners)
+    if not (named := named_learners(learners)):
+        raise ValueError("give at least one learner")
     prepared = [learner.prepare(graph) for learner in named.values()]
     size = math.ceil(runs / MAX_TASKS)
     batches = [range(first, min(first + size, runs)) for first in range(0, runs, size)]
@@ -105,15 +104,3 @@ def _generator(graph: Graph, adversary: Adversary | LossGenerator) -> LossGenera
             f"adversary must be an Adversary or a function from a Generator to losses, not {type(adversary).__name__}"
         )
     return adversary
-
-
-def _named(learners: Learners) -> dict[Any, Learner]:
-    pairs: list[tuple[Any, object]]
-    if isinstance(learners, Mapping):
-        pairs = list(learners.items())
-    else:
-        pairs = [(str(each), each) for each in (learners if isinstance(learners, list | tuple) else [learners])]
-    named = {name: as_learner(each) for name, each in pairs}
-    if not pairs or len(named) < len(pairs):
-        raise ValueError("give at least one learner, and a dict with distinct names if two of them print alike")
-    return named

@@ -26,12 +26,12 @@ class Heat(Rule):
         return True
 
     def kernels(self, actions: int) -> Steps:
-        _check_actions(actions)
+        require_two(actions, "heat")
         return Steps(_predict, _update, np.zeros(0))
 
     def guarantee(self, actions: int) -> float:
         """What holds on every course. `schedule` approaches 1 / sqrt(2 pi) on long orders."""
-        _check_actions(actions)
+        require_two(actions, "heat")
         return 1 / math.sqrt(math.pi)
 
     def schedule(self, course: Course, actions: int) -> RuleSchedule:
@@ -43,9 +43,9 @@ class Heat(Rule):
         return RuleSchedule(steady, np.full(network.rounds, STEADY_SCALE))
 
 
-def _check_actions(actions: int) -> None:
+def require_two(actions: int, learner: str) -> None:
     if actions != 2:
-        raise ValueError(f"the heat learner is for two actions, not {actions}")
+        raise ValueError(f"the {learner} learner is for two actions, not {actions}")
 
 
 @lean_kernel

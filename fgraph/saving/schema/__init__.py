@@ -22,13 +22,13 @@ class UnknownTag(ValueError):
     """The file names a kind of object that this release does not have."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Kind:
     """How the objects of exactly `cls` are stored. With no `cls`, the tag is only read.
 
     `fields` are separated by spaces. Each is an attribute and a constructor's argument, or "stored=attribute" where the
-    names differ; `write` and `read` replace those two. `was` is an earlier tag with the same fields, or maps earlier
-    tags to the steps that turn their fields into today's.
+    names differ; `write` and `read` replace those two, as do a live object's `snapshot` and `restore`. `was` is an
+    earlier tag with the same fields, or maps earlier tags to the steps that turn their fields into today's.
     """
 
     tag: str
@@ -36,7 +36,11 @@ class Kind:
     fields: str = ""
     was: str | Mapping[str, Step] | None = None
     write: Callable[[Any], Fields] | None = None
-    read: Callable[..., Any] | None = None
+    read: Any = None
+
+    def __post_init__(self) -> None:
+        self.write = self.write or getattr(self.cls, "snapshot", None)
+        self.read = self.read or getattr(self.cls, "restore", self.cls)
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -49,20 +53,19 @@ class Kind:
 
     @cached_property
     def _hints(self) -> dict[str, Any]:
-        return typing.get_type_hints(self.read or self.cls)
+        return typing.get_type_hints(self.read)
 
     def fields_of(self, value: Any) -> Fields:
         state = self.write(value) if self.write else {name: getattr(value, name) for name in self.names.values()}
         return {stored: state[name] for stored, name in self.names.items()}
 
     def build(self, fields: Fields) -> Any:
-        read: Any = self.read or self.cls
         if fields.keys() != self.names.keys():
             raise ValueError(f"a {self.tag} has the fields {sorted(self.names)}, not {sorted(fields)}")
         for stored, name in self.names.items():
             if not _fits(fields[stored], self._hints.get(name, Any)):
                 raise TypeError(f"the {stored} of a {self.tag} cannot be a {type(fields[stored]).__name__}")
-        return read(**{name: fields[stored] for stored, name in self.names.items()})
+        return self.read(**{name: fields[stored] for stored, name in self.names.items()})
 
 
 def adding(**values: Any) -> Step:

@@ -31,13 +31,7 @@ KINDS = [
         was={"Combination": _from_version_1},
         write=_without_code,
     ),
-    Kind(
-        "live_combiner",
-        LiveCombiner,
-        "loss method window experts settled sums ids rounds revised",
-        write=LiveCombiner.snapshot,
-        read=LiveCombiner.restore,
-    ),
+    Kind("live_combiner", LiveCombiner, "loss method window experts settled sums ids rounds revised"),
     Kind(
         "table_layout",
         Layout,
@@ -50,12 +44,6 @@ KINDS = [
         "method loss index made experts forecasts outcomes levels tasks plays predictions regret guarantee left_out",
     ),
     Kind("live_task", Task, "combiner times held frontier"),
-    Kind(
-        "live_table",
-        LiveTable,
-        "loss quantile method window layout clock keys tasks",
-        write=LiveTable.snapshot,
-        read=LiveTable.restore,
-    ),
+    Kind("live_table", LiveTable, "loss quantile method window layout clock keys tasks"),
     Kind("backtest", Backtest, "runs", was="Backtest"),
 ]

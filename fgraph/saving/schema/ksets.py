@@ -28,9 +28,9 @@ def _holds_code(value: object) -> Fields:
 KINDS = [
     Kind("set_replay", ksets.Replay, RUN, was={"Replay": _from_sums, "PairReplay": _from_pairs}),
     Kind("set_optimum", ksets.Optimum, "items lower upper method", was="Optimum"),
-    Kind("live_items", ksets.Live, LIVE, write=ksets.Live.snapshot, read=ksets.Live.restore),
-    Kind("live_pairs", ksets.LivePairs, LIVE, write=ksets.Live.snapshot, read=ksets.LivePairs.restore),
-    Kind("live_sets", ksets.LiveSets, LIVE, write=ksets.Live.snapshot, read=ksets.LiveSets.restore),
+    Kind("live_items", ksets.Live, LIVE),
+    Kind("live_pairs", ksets.LivePairs, LIVE),
+    Kind("live_sets", ksets.LiveSets, LIVE),
     Kind("hedge_base", ksets.HedgeBase, "k one_hot", was="HedgeBase"),
     Kind("adahedge_base", ksets.AdaHedgeBase, "k one_hot", was="AdaHedgeBase"),
     Kind("ftrl_base", ksets.FTRLBase, "k one_hot", was="FTRLBase"),

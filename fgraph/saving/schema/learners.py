@@ -38,13 +38,6 @@ KINDS = [
     Kind("visible_hedge", learners.VisibleHedge, "rate", was="VisibleHedge"),
     Kind("minimax_learner", learners.MinimaxLearner, "solution ranges", was={"MinimaxLearner": adding(ranges=None)}),
     Kind("run", Run, RUN, was={"Run": adding(best=None)}),
-    Kind(
-        "live_hedge",
-        LiveHedge,
-        LIVE_HEDGE,
-        was={"LiveHedge": _with_front},
-        write=LiveHedge.snapshot,
-        read=LiveHedge.restore,
-    ),
-    Kind("live_play", LivePlay, LIVE_PLAY, was="LivePlay", write=LivePlay.snapshot, read=LivePlay.restore),
+    Kind("live_hedge", LiveHedge, LIVE_HEDGE, was={"LiveHedge": _with_front}),
+    Kind("live_play", LivePlay, LIVE_PLAY, was="LivePlay"),
 ]
