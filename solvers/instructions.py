@@ -1,7 +1,9 @@
 """The compiled forms of the functions marked `instruction`: portable LLVM operations, which each processor runs
 at its own vector width."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import types
@@ -26,10 +28,36 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes_type, lanes_type.vector)
 
 
-def _address(context: Any, builder: Any, signature: Any, given: Any, vector: Any) -> Any:
-    """Of the entry that the first two arguments name."""
-    data = context.make_array(signature.args[0])(context, builder, given[0]).data
-    return builder.bitcast(builder.gep(data, [given[1]]), vector.as_pointer())
+class Call(NamedTuple):
+    """An instruction's use in a kernel, whose code is being emitted."""
+
+    context: Any
+    builder: Any
+    signature: Any
+    arguments: Any
+
+    def kind(self, argument: Any) -> Any:
+        return self.signature.args[self.arguments.index(argument)]
+
+    def view(self, array: Any) -> Any:
+        return self.context.make_array(self.kind(array))(self.context, self.builder, array)
+
+
+def typed(signature_of: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Make an intrinsic of `emit(call, *arguments)`. `signature_of` takes the arguments' types."""
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        @wraps(emit)
+        def typing(_: Any, *kinds: Any) -> Any:
+            return signature_of(*kinds), lambda *call: emit(Call(*call), *call[-1])
+
+        return intrinsic(typing)
+
+    return decorate
+
+
+def _address(call: Call, array: Any, index: Any, vector: Any) -> Any:
+    return call.builder.bitcast(call.builder.gep(call.view(array).data, [index]), vector.as_pointer())
 
 
 def _indices(values: Any) -> Any:
@@ -47,82 +75,55 @@ def _matching(lanes: Any, factor: Any) -> Any:
     return lanes if factor == lanes else lanes.dtype
 
 
-@intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        return builder.load(_address(context, builder, signature, given, signature.return_type.vector), align=4)
-
-    return _LanesType(array.dtype)(array, types.int64), emit
+@typed(lambda array, _: _LanesType(array.dtype)(array, types.int64))
+def load(call: Call, array: Any, index: Any) -> Any:
+    return call.builder.load(_address(call, array, index, call.signature.return_type.vector), align=4)
 
 
-@intrinsic
-def load_doubled(_: Any, singles: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        loaded = builder.load(_address(context, builder, signature, given, ir.VectorType(ir.FloatType(), 8)), align=4)
-        return builder.fpext(loaded, signature.return_type.vector)
-
-    return _LanesType(types.float64)(singles, types.int64), emit
+@typed(lambda singles, _: _LanesType(types.float64)(singles, types.int64))
+def load_doubled(call: Call, singles: Any, index: Any) -> Any:
+    loaded = call.builder.load(_address(call, singles, index, ir.VectorType(ir.FloatType(), 8)), align=4)
+    return call.builder.fpext(loaded, call.signature.return_type.vector)
 
 
-@intrinsic
-def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        builder.store(given[2], _address(context, builder, signature, given, given[2].type), align=4)
-
-    return types.none(array, types.int64, _LanesType(array.dtype)), emit
+@typed(lambda array, *_: types.none(array, types.int64, _LanesType(array.dtype)))
+def store(call: Call, array: Any, index: Any, lanes: Any) -> None:
+    call.builder.store(lanes, _address(call, array, index, lanes.type), align=4)
 
 
-@intrinsic
-def times(_: Any, lanes: Any, factor: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        return builder.fmul(given[0], _repeated(builder, given[1], lanes.vector.count))
-
-    return lanes(lanes, _matching(lanes, factor)), emit
+@typed(lambda lanes, factor: lanes(lanes, _matching(lanes, factor)))
+def times(call: Call, lanes: Any, factor: Any) -> Any:
+    return call.builder.fmul(lanes, _repeated(call.builder, factor, lanes.type.count))
 
 
-@intrinsic
-def more(_: Any, total: Any, lanes: Any, factor: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        product = builder.fmul(given[1], _repeated(builder, given[2], lanes.vector.count), flags=_FUSED)
-        return builder.fadd(given[0], product, flags=_FUSED)
-
-    return lanes(lanes, lanes, _matching(lanes, factor)), emit
+@typed(lambda _, lanes, factor: lanes(lanes, lanes, _matching(lanes, factor)))
+def more(call: Call, total: Any, lanes: Any, factor: Any) -> Any:
+    product = call.builder.fmul(lanes, _repeated(call.builder, factor, lanes.type.count), flags=_FUSED)
+    return call.builder.fadd(total, product, flags=_FUSED)
 
 
-@intrinsic
-def summed(_: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        terms, step = given[0], lanes.vector.count
-        while step := step // 2:
-            partners = _indices([lane ^ step for lane in range(lanes.vector.count)])
-            terms = builder.fadd(terms, builder.shuffle_vector(terms, terms, partners))
-        return builder.extract_element(terms, cgutils.int32_t(0))
-
-    return lanes.dtype(lanes), emit
+@typed(lambda lanes: lanes.dtype(lanes))
+def summed(call: Call, lanes: Any) -> Any:
+    step = lanes.type.count
+    while step := step // 2:
+        partners = _indices([lane ^ step for lane in range(lanes.type.count)])
+        lanes = call.builder.fadd(lanes, call.builder.shuffle_vector(lanes, lanes, partners))
+    return call.builder.extract_element(lanes, cgutils.int32_t(0))
 
 
-@intrinsic
-def without(_: Any, lanes: Any, lane: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        count = lanes.vector.count
-        chosen = builder.icmp_signed("==", _indices(range(count)), _repeated(builder, given[1], count))
-        return builder.select(chosen, lanes.vector(None), given[0])
-
-    return lanes(lanes, types.int32), emit
+@typed(lambda lanes, _: lanes(lanes, types.int32))
+def without(call: Call, lanes: Any, lane: Any) -> Any:
+    count = lanes.type.count
+    chosen = call.builder.icmp_signed("==", _indices(range(count)), _repeated(call.builder, lane, count))
+    return call.builder.select(chosen, lanes.type(None), lanes)
 
 
-@intrinsic
-def flushed(_: Any, lanes: Any, least: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        small = builder.fcmp_ordered("<", given[0], _repeated(builder, given[1], lanes.vector.count))
-        return builder.select(small, lanes.vector(None), given[0])
-
-    return lanes(lanes, lanes.dtype), emit
+@typed(lambda lanes, _: lanes(lanes, lanes.dtype))
+def flushed(call: Call, lanes: Any, least: Any) -> Any:
+    small = call.builder.fcmp_ordered("<", lanes, _repeated(call.builder, least, lanes.type.count))
+    return call.builder.select(small, lanes.type(None), lanes)
 
 
-@intrinsic
-def lowest_bit(_: Any, word: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        return builder.cttz(given[0], cgutils.false_bit)
-
-    return types.int64(types.int64), emit
+@typed(lambda _: types.int64(types.int64))
+def lowest_bit(call: Call, word: Any) -> Any:
+    return call.builder.cttz(word, cgutils.false_bit)

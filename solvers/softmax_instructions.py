@@ -9,7 +9,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+from fgraph.solvers.instructions import Call, typed
 
 WIDTH = 4
 _DOUBLE, _INDEX = ir.DoubleType(), cgutils.intp_t
@@ -19,12 +20,11 @@ _VECTOR = ir.VectorType(_DOUBLE, WIDTH)
 class _Sweep:
     """Emits loops over the first `count` entries of some arrays. The last block repeats the last entry to fill up."""
 
-    def __init__(self, context: Any, builder: Any, signature: Any, given: Any) -> None:
-        self.context, self.builder, self._arguments = context, builder, list(zip(signature.args, given, strict=True))
+    def __init__(self, call: Call) -> None:
+        self.call, self.builder = call, call.builder
 
-    def length(self, array: int) -> Any:
-        kind, value = self._arguments[array]
-        return self.builder.extract_value(self.context.make_array(kind)(self.context, self.builder, value).shape, 0)
+    def length(self, array: Any) -> Any:
+        return self.builder.extract_value(self.call.view(array).shape, 0)
 
     def blocks(self, count: Any) -> Iterator[None]:
         """The caller's code is emitted twice: for the whole blocks, and for the rest."""
@@ -45,23 +45,22 @@ class _Sweep:
             self._indices = [builder.select(*each, last) for each in zip(self._inside, wanted, strict=True)]
             yield
 
-    def _addresses(self, array: int) -> list[Any]:
+    def _addresses(self, array: Any) -> list[Any]:
         """One for the whole block if that is possible, and otherwise one for each lane."""
-        (kind, value), context, builder = self._arguments[array], self.context, self.builder
-        view = context.make_array(kind)(context, builder, value)
-        lanes = [cgutils.get_item_pointer(context, builder, kind, view, [index]) for index in self._indices]
+        kind, view, builder = self.call.kind(array), self.call.view(array), self.builder
+        lanes = [cgutils.get_item_pointer(self.call.context, builder, kind, view, [index]) for index in self._indices]
         is_packed = not self._inside and kind.layout == "C" and kind.dtype == types.float64
         return [builder.bitcast(lanes[0], _VECTOR.as_pointer())] if is_packed else lanes
 
-    def __getitem__(self, array: int) -> Any:
+    def __getitem__(self, array: Any) -> Any:
         loaded = [self.builder.load(address, align=1) for address in self._addresses(array)]
         if len(loaded) == 1:
             return loaded[0]
-        dtype = self._arguments[array][0].dtype
-        loaded = [self.context.data_model_manager[dtype].from_data(self.builder, each) for each in loaded]
-        return self.packed([self.context.cast(self.builder, each, dtype, types.float64) for each in loaded])
+        context, dtype = self.call.context, self.call.kind(array).dtype
+        loaded = [context.data_model_manager[dtype].from_data(self.builder, each) for each in loaded]
+        return self.packed([context.cast(self.builder, each, dtype, types.float64) for each in loaded])
 
-    def __setitem__(self, array: int, block: Any) -> None:
+    def __setitem__(self, array: Any, block: Any) -> None:
         addresses = self._addresses(array)
         for address, value in zip(addresses, [block] if len(addresses) == 1 else self._lanes(block), strict=False):
             self.builder.store(value, address, align=1)
@@ -88,7 +87,7 @@ class _Sweep:
         a, b, c, d = self._lanes(self.builder.load(running))
         return self.builder.fadd(self.builder.fadd(a, b), self.builder.fadd(c, d))
 
-    def least(self, array: int, count: Any) -> Any:
+    def least(self, array: Any, count: Any) -> Any:
         builder, running = self.builder, self.running(float("inf"))
         for _ in self.blocks(count):
             builder.store(_lesser(builder, self[array], builder.load(running)), running)
@@ -116,89 +115,63 @@ def _decay(builder: Any, x: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", x, real(700.0)), value, real(0.0))
 
 
-@intrinsic
-def decay(_: Any, x: Any) -> Any:
-    return types.float64(types.float64), lambda context, builder, signature, given: _decay(builder, given[0])
+@typed(lambda _: types.float64(types.float64))
+def decay(call: Call, x: Any) -> Any:
+    return _decay(call.builder, x)
 
 
-@intrinsic
-def least_of(_: Any, values: Any, count: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        return _Sweep(context, builder, signature, given).least(0, given[1])
-
-    return types.float64(values, types.intp), emit
+@typed(lambda values, _: types.float64(values, types.intp))
+def least_of(call: Call, values: Any, count: Any) -> Any:
+    return _Sweep(call).least(values, count)
 
 
-@intrinsic
-def weigh(_: Any, totals: Any, rate: Any, play: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        rows, (totals, rate, play) = _Sweep(context, builder, signature, given), (0, given[1], 2)
-        least, masses = rows.least(totals, count := rows.length(play)), rows.running(0.0)
-        floor, finite = rows.packed([least]), rows.packed([_lesser(builder, rate, _DOUBLE(1e300))])
-        for _ in rows.blocks(count):
-            rows[play] = weights = _decay(builder, builder.fmul(finite, builder.fsub(rows[totals], floor)))
-            rows.add(masses, weights)
-        scale = rows.packed([builder.fdiv(_DOUBLE(1.0), mass := rows.total(masses))])
-        for _ in rows.blocks(count):
-            rows[play] = builder.fmul(rows[play], scale)
-        logarithm = builder.call(builder.module.declare_intrinsic("llvm.log", [_DOUBLE]), [mass])
-        return builder.fsub(least, builder.fdiv(logarithm, rate))
-
-    return types.float64(totals, types.float64, play), emit
+@typed(lambda totals, _, play: types.float64(totals, types.float64, play))
+def weigh(call: Call, totals: Any, rate: Any, play: Any) -> Any:
+    rows, builder = _Sweep(call), call.builder
+    least, masses = rows.least(totals, count := rows.length(play)), rows.running(0.0)
+    floor, finite = rows.packed([least]), rows.packed([_lesser(builder, rate, _DOUBLE(1e300))])
+    for _ in rows.blocks(count):
+        rows[play] = weights = _decay(builder, builder.fmul(finite, builder.fsub(rows[totals], floor)))
+        rows.add(masses, weights)
+    scale = rows.packed([builder.fdiv(_DOUBLE(1.0), mass := rows.total(masses))])
+    for _ in rows.blocks(count):
+        rows[play] = builder.fmul(rows[play], scale)
+    logarithm = builder.call(builder.module.declare_intrinsic("llvm.log", [_DOUBLE]), [mass])
+    return builder.fsub(least, builder.fdiv(logarithm, rate))
 
 
-@intrinsic
-def accumulate(_: Any, totals: Any, weight: Any, loss: Any, played: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        rows, (totals, loss, played) = _Sweep(context, builder, signature, given), (0, 2, 3)
-        floor = rows.packed([rows.least(loss, count := rows.length(loss))])
-        weight, paid = rows.packed([given[1]]), rows.running(0.0)
-        for _ in rows.blocks(count):
-            excess = builder.fmul(weight, builder.fsub(rows[loss], floor))
-            rows[totals] = builder.fadd(rows[totals], excess)
-            rows.add(paid, builder.fmul(rows[played], excess))
-        return rows.total(paid)
-
-    return types.float64(totals, types.float64, loss, played), emit
+@typed(lambda totals, _, loss, played: types.float64(totals, types.float64, loss, played))
+def accumulate(call: Call, totals: Any, weight: Any, loss: Any, played: Any) -> Any:
+    rows, builder = _Sweep(call), call.builder
+    floor, paid = rows.packed([rows.least(loss, count := rows.length(loss))]), rows.running(0.0)
+    for _ in rows.blocks(count):
+        excess = builder.fmul(rows.packed([weight]), builder.fsub(rows[loss], floor))
+        rows[totals] = builder.fadd(rows[totals], excess)
+        rows.add(paid, builder.fmul(rows[played], excess))
+    return rows.total(paid)
 
 
-@intrinsic
-def excess_paid(_: Any, loss: Any, least: Any, played: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        rows, (loss, played) = _Sweep(context, builder, signature, given), (0, 2)
-        floor, paid = rows.packed([given[1]]), rows.running(0.0)
-        for _ in rows.blocks(rows.length(loss)):
-            rows.add(paid, builder.fmul(rows[played], builder.fsub(rows[loss], floor)))
-        return rows.total(paid)
-
-    return types.float64(loss, types.float64, played), emit
+@typed(lambda loss, _, played: types.float64(loss, types.float64, played))
+def excess_paid(call: Call, loss: Any, least: Any, played: Any) -> Any:
+    paid = (rows := _Sweep(call)).running(0.0)
+    for _ in rows.blocks(rows.length(loss)):
+        rows.add(paid, call.builder.fmul(rows[played], call.builder.fsub(rows[loss], rows.packed([least]))))
+    return rows.total(paid)
 
 
-@intrinsic
-def add_scaled(_: Any, total: Any, factor: Any, values: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        rows, (total, values) = _Sweep(context, builder, signature, given), (0, 2)
-        for _ in rows.blocks(rows.length(total)):
-            rows[total] = builder.fadd(rows[total], builder.fmul(rows.packed([given[1]]), rows[values]))
-
-    return types.none(total, types.float64, values), emit
+@typed(lambda total, _, values: types.none(total, types.float64, values))
+def add_scaled(call: Call, total: Any, factor: Any, values: Any) -> None:
+    for _ in (rows := _Sweep(call)).blocks(rows.length(total)):
+        rows[total] = call.builder.fadd(rows[total], call.builder.fmul(rows.packed([factor]), rows[values]))
 
 
-@intrinsic
-def lower(_: Any, values: Any, count: Any, amount: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        rows = _Sweep(context, builder, signature, given)
-        for _ in rows.blocks(given[1]):
-            rows[0] = builder.fsub(rows[0], rows.packed([given[2]]))
-
-    return types.none(values, types.intp, types.float64), emit
+@typed(lambda values, *_: types.none(values, types.intp, types.float64))
+def lower(call: Call, values: Any, count: Any, amount: Any) -> None:
+    for _ in (rows := _Sweep(call)).blocks(count):
+        rows[values] = call.builder.fsub(rows[values], rows.packed([amount]))
 
 
-@intrinsic
-def assign(_: Any, target: Any, values: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        rows = _Sweep(context, builder, signature, given)
-        for _ in rows.blocks(rows.length(0)):
-            rows[0] = rows[1]
-
-    return types.none(target, values), emit
+@typed(types.none)
+def assign(call: Call, target: Any, values: Any) -> None:
+    for _ in (rows := _Sweep(call)).blocks(rows.length(target)):
+        rows[target] = rows[values]
