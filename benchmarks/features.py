@@ -71,6 +71,7 @@ def python_features(rounds: int, folder: Path) -> Iterator[Feature]:
     yield "minimax_regret", upto(10, partial(fg.minimax_regret, graph))
     yield "worst_regret", upto(10, partial(fg.worst_regret, graph))
     yield "regret_bounds, 10 actions", partial(fg.regret_bounds, graph, 10)
+    yield "regret_bounds, with its ends read", lambda: fg.regret_bounds(graph, 10).summary()
     yield "order_basis", partial(fg.order_basis, graph)
     yield "an adversary's losses", partial(fg.brownian_adversary(graph).losses, SEED)
     yield "play", partial(fg.play, graph, losses)
@@ -80,6 +81,9 @@ def python_features(rounds: int, folder: Path) -> Iterator[Feature]:
     yield "LiveHedge", lambda: step(fg.LiveHedge(10), losses)
     yield "LivePlay", lambda: step(fg.LivePlay(graph, 10), losses)
     yield "combine", partial(fg.combine, losses, losses.mean(axis=1), graph)
+    # 0.1.0's default. Its guard had no choice of front.
+    pooled = fg.GuardedHedge(fg.AdaHedge(), **({"front": fg.PooledHedge()} if hasattr(fg, "LeaderHedge") else {}))
+    yield "combine, by a guarded PooledHedge", partial(fg.combine, losses, losses.mean(axis=1), graph, learner=pooled)
     yield "backtest", partial(fg.backtest, graph, losses)
     yield "save and load a bound", lambda: (fg.save(bound, folder / "bound"), fg.load(folder / "bound"))
     yield "ksets.replay", partial(fg.ksets.replay, requests, 5, seed=SEED)

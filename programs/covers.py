@@ -103,15 +103,15 @@ class OrderCover(Cover):
 def cover_value(coverage: Floats, weights: Floats | None = None) -> float:
     """A round of weight zero need not be covered."""
     if weights is None:
-        return math.sqrt(np.sum(1 / coverage)) if coverage.all() else math.inf
+        return math.sqrt((1 / coverage).sum()) if coverage.all() else math.inf
     with np.errstate(divide="ignore", over="ignore"):
-        return math.sqrt(np.sum(weights * weights / np.where(weights > 0, coverage, 1.0)))
+        return math.sqrt((weights * weights / np.where(weights > 0, coverage, 1.0)).sum())
 
 
 def order_proof(x: Floats, heaviest: Floats | float, cover: Cover, coverage: Floats, weights: Floats) -> OrderProof:
     """From any x >= 0, given for each round a bound `heaviest` on the x of the orders that hold it."""
     mu, upper = np.sqrt(x / np.maximum(heaviest, 1e-300)), cover_value(coverage, weights)
-    return Proof(min(float(np.sum(weights * mu)), upper), upper, mu, cover)
+    return Proof(min(float((weights * mu).sum()), upper), upper, mu, cover)
 
 
 def shares_of(weights: Floats) -> Floats:

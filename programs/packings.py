@@ -182,7 +182,8 @@ def reach_on_line(turn: Ints, first: Ints, last: Ints, starts: Ints, lengths: In
 def _increments(starts: Any, stops: Any, rng: np.random.Generator, unit: float = 1.0) -> Floats:
     """Of one Brownian path, whose variance grows by 1 in each `unit`."""
     points, index = np.unique(np.concatenate([starts, stops]), return_inverse=True)
-    path = np.cumsum(np.sqrt(np.diff(points, prepend=0) / unit) * rng.standard_normal(len(points)))
+    points[1:] -= points[:-1]
+    path = (np.sqrt(points / unit) * rng.standard_normal(len(points))).cumsum()
     return path[index[len(starts) :]] - path[index[: len(starts)]]
 
 

@@ -203,6 +203,7 @@ def weights_of(values: Any, length: int, name: str) -> Floats:
     vector = np.array(values, float)
     if vector.shape != (length,):
         raise ValueError(f"{name} must have {length:,} entries, and its shape is {vector.shape}")
-    if (wrong := ~((vector >= 0) & (vector <= 1e150))).any():
+    if length and not (vector.min() >= 0 and vector.max() <= 1e150):  # NaN fails too
+        wrong = ~((vector >= 0) & (vector <= 1e150))
         raise ValueError(f"{name} must be non-negative and at most 1e150; entry {wrong.argmax()} is {vector[wrong][0]}")
     return vector

@@ -56,7 +56,7 @@ class OrderBound(Bound):
 
     def _proved(self) -> tuple[float, float]:
         mu, _, _ = self._checked_mu()
-        return float((self._c * mu).sum()), cover_value(self.cover.coverage(self.graph), self._c)
+        return float((self._c * mu).sum()), cover_value(self.cover.coverage(self.graph), self.weights)
 
     def _proved_exactly(self) -> tuple[Fraction, Fraction | float]:
         return root_sum(self._c, *self._checked_mu()[1:]), inverse_root(self._c, self.cover.counts(self.graph))

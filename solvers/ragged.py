@@ -36,7 +36,7 @@ class Lists:
     @staticmethod
     def sized(members: Ints, sizes: Ints) -> "Lists":
         offsets = np.zeros(len(sizes) + 1, np.int32)
-        np.cumsum(sizes, out=offsets[1:])
+        np.add.accumulate(sizes, out=offsets[1:])
         return Lists(members.astype(np.int32, copy=False), offsets)
 
     @staticmethod
@@ -86,7 +86,7 @@ class Lists:
 
     @property
     def sizes(self) -> Ints:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def owners(self) -> Ints:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fgraph._libraries import pd
-from fgraph.inputs.frames import as_pandas
+from fgraph.inputs.frames import as_pandas, is_pandas
 from fgraph.solvers.kernel import Bools
 
 _EXACT_FLOATS = 2**53
@@ -34,7 +34,7 @@ def times(column: Any, name: str) -> Times:
     hidden = np.ma.getmaskarray(column) if isinstance(column, np.ma.MaskedArray) else False
     dtype = getattr(column, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "iufmM":
-        values = np.asarray(column)
+        values = np.asarray(column.values if is_pandas(column) else column)
         kind = {"M": "datetimes without a time zone", "m": "durations"}.get(dtype.kind, "numbers")
         return Times(values, np.isnan(values) | hidden, kind)
     return _boxed_times(column if hidden is False else column.tolist(), name)

@@ -101,19 +101,26 @@ def _empty_pool(actions: int) -> Floats:
 
 
 @lean_kernel
-def _pool(pool: Floats, weight: float, loss: Floats, played: Floats) -> None:
-    """The totals keep a minimum of 0, and the play stays current."""
-    actions, gap, complexity = len(loss), pool[DELTA], math.log(len(loss))
-    play, totals = pool[:actions], pool[actions:]
+def _reweigh(pool: Floats, actions: int, complexity: float) -> None:
+    pool[POTENTIAL] = weigh(pool[actions:], adaptive_rate(complexity, pool[DELTA]), pool[:actions])
+
+
+@lean_kernel
+def _charge(pool: Floats, weight: float, loss: Floats, played: Floats, complexity: float) -> bool:
+    """Take a loss, and say whether Delta grew, so that the play is stale. The totals keep a minimum of 0."""
+    actions, gap, before, totals = len(loss), pool[DELTA], pool[POTENTIAL], pool[len(loss) :]
     paid, least = accumulate(totals, weight, loss, played), least_of(totals, actions)
     lower(totals, actions, least)
-    while True:  # once more at the new rate, if there is one; two calls of `weigh` would compile it twice
-        before, pool[POTENTIAL] = pool[POTENTIAL], weigh(totals, adaptive_rate(complexity, pool[DELTA]), play)
-        if pool[DELTA] != gap:
-            return
-        pool[DELTA] = widened_gap(gap, paid, least + pool[POTENTIAL] - before)
-        if pool[DELTA] == gap:
-            return
+    _reweigh(pool, actions, complexity)
+    pool[DELTA] = widened_gap(gap, paid, least + pool[POTENTIAL] - before)
+    return pool[DELTA] != gap
+
+
+@lean_kernel
+def _pool(pool: Floats, weight: float, loss: Floats, played: Floats) -> None:
+    complexity = math.log(len(loss))
+    if _charge(pool, weight, loss, played, complexity):
+        _reweigh(pool, len(loss), complexity)
 
 
 @lean_kernel
@@ -132,14 +139,21 @@ def _follow(state: Floats, weight: float, loss: Floats, record: Floats) -> None:
     paid[1] = weight * excess_paid(loss, least, record[wary_at:])
     paid[2] = weight * excess_paid(loss, least, record[eager_at:])
 
-    _pool(state[mixer_at:wary_at], 1.0, paid, record[mixer_at:])
-    _pool(state[wary_at:eager_at], weight, loss, record[wary_at:])
-    _pool(eager, weight, loss, eager)
+    # The pools' steps are long chains. Taken in turn, they overlap in the processor.
+    mixer, wary, complexity = state[mixer_at:wary_at], state[wary_at:eager_at], math.log(actions)
+    is_wary_stale = _charge(wary, weight, loss, record[wary_at:], complexity)
+    is_eager_stale = _charge(eager, weight, loss, eager, complexity)
+    if _charge(mixer, 1.0, paid, record[mixer_at:], math.log(3)):
+        _reweigh(mixer, len(paid), math.log(3))
+    if is_wary_stale:
+        _reweigh(wary, actions, complexity)
+    if is_eager_stale:
+        _reweigh(eager, actions, complexity)
     ahead, leaders = least_of(recent, actions), 0
     for i in range(actions):
         leaders += recent[i] == ahead
     following, wariness, eagerness = state[mixer_at], state[mixer_at + 1], state[mixer_at + 2]
-    leader, wary = state[leader_at:], state[wary_at:]
+    leader = state[leader_at:]
     for i in range(actions):
         leader[i] = 1 / leaders if recent[i] == ahead else 0.0
         state[i] = following * leader[i] + wariness * wary[i] + eagerness * eager[i]

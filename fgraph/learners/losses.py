@@ -44,12 +44,13 @@ class Scale:
         if not isinstance(loss_range, tuple | list | np.ndarray) or len(loss_range) != 2:
             raise TypeError(f"loss_range must be (low, high) or None, not {loss_range!r:.80}")
         low, high = (_end(end, graph) for end in loss_range)
-        if np.ndim(low) or np.ndim(high):
+        if isinstance(widest := high - low, np.ndarray):
             low, high = (np.array(end) for end in np.broadcast_arrays(low, high))
             if (low > high).any():
                 t = int(np.argmax(low > high))
                 raise ValueError(f"loss_range must have low <= high, but round {t} has ({low[t]:g}, {high[t]:g})")
-        if not (widest := float(np.max(high - low))) > 0:
+            widest = float(widest.max())
+        if not widest > 0:
             raise ValueError(f"loss_range must be (low, high) with low < high, not {loss_range!r:.80}")
         return Scale(low, high, True, widest, widest)
 
@@ -66,7 +67,7 @@ class Scale:
 
     @cached_property
     def varies(self) -> bool:
-        return bool(np.ndim(self.low))
+        return isinstance(self.low, np.ndarray)
 
     @cached_property
     def is_identity(self) -> bool:
@@ -120,7 +121,7 @@ class Scale:
 
 
 def _end(end: Any, graph: Graph | None) -> float | Floats:
-    if not np.ndim(end) or not isinstance(graph, Graph):
+    if isinstance(end, int | float) or not np.ndim(end) or not isinstance(graph, Graph):
         return real_number(end, "an end of loss_range", -LARGEST, LARGEST)
     ends = round_column(graph, end, "an end of loss_range")
     if (wrong := ~(np.abs(ends) <= LARGEST)).any():

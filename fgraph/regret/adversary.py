@@ -49,7 +49,7 @@ class Adversary(Report):
         """One table of losses, rounds x actions."""
         if (cells := len(self.graph) * self.actions) > MAX_CELLS:
             raise ValueError(f"the table would have {cells:,} entries, above the limit of {MAX_CELLS:,}")
-        low, high = (np.reshape(end, (-1, 1)) for end in self.loss_range)
+        low, high = (np.asarray(end).reshape(-1, 1) for end in self.loss_range)
         return np.where(self._losers(np.random.default_rng(seed)), high, low).astype(float, copy=False)
 
     @abstractmethod

@@ -44,10 +44,11 @@ class PackingAdversary(Adversary):
 
     def _losers(self, rng: np.random.Generator) -> Bools:
         own, heads = self.masses.own, np.empty((len(self.graph), self._pairs), bool)
-        mean = rng.choice([-1.0, 1.0]) * self.drift * own
+        mean = (-1.0, 1.0)[rng.integers(2)] * self.drift * own
         for pair in range(self._pairs):
             heads[:, pair] = mean * (pair == 0) + self.packing.noise(self.graph, rng) > 0
-        heads[own == 0] = rng.integers(0, 2, (np.count_nonzero(own == 0), self._pairs), bool)  # they have no noise
+        if len(silent := (own == 0).nonzero()[0]):
+            heads[silent] = rng.integers(0, 2, (len(silent), self._pairs), bool)
         return self._paired(heads)
 
 

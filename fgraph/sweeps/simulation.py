@@ -52,7 +52,8 @@ def monte_carlo(
     runs, draw = whole_number(runs, "runs", 1, MAX_RUNS), _generator(graph, adversary)
     entropy = np.random.default_rng(seed).integers(2**63, size=2).tolist()
     if learners is None:  # as `play` would choose it, which takes the number of actions
-        learners = chosen_learner(graph, None, loss_range, np.shape(draw(_stream(entropy, 0)))[-1])
+        actions = adversary.actions if isinstance(adversary, Adversary) else np.shape(draw(_stream(entropy, 0)))[-1]
+        learners = chosen_learner(graph, None, loss_range, actions)
     if not (named := named_learners(learners)):
         raise ValueError("give at least one learner")
     prepared = [learner.prepare(graph) for learner in named.values()]

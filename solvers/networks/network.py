@@ -69,8 +69,7 @@ class Network:
     def unit_flow(self, flow: Floats) -> Floats:
         """The exactly conservative unit flow that splits at every node in the ratios of `flow`."""
         ratios = np.maximum(flow, 1e-200)
-        ratios /= np.bincount(self.tail, ratios, self.nodes)[self.tail]
-        _spread(self.leaving.members, self.tail, self.head, ratios, np.zeros(self.nodes))
+        _spread(self.leaving.members, self.tail, self.head, ratios, np.zeros(self.nodes), np.zeros(self.nodes))
         return ratios
 
     def ancestors(self, rounds: Ints, limit: int) -> Lists | None:
@@ -132,10 +131,12 @@ def _follow(choice: Ints, head: Ints, path: Ints) -> int:
 
 
 @lean_kernel
-def _spread(arcs: Ints, tail: Ints, head: Ints, ratios: Floats, arriving: Floats) -> None:
+def _spread(arcs: Ints, tail: Ints, head: Ints, ratios: Floats, leaving: Floats, arriving: Floats) -> None:
     arriving[0] = 1.0
+    for arc in range(len(arcs)):
+        leaving[tail[arc]] += ratios[arc]
     for arc in arcs:
-        ratios[arc] *= arriving[tail[arc]]
+        ratios[arc] = ratios[arc] / leaving[tail[arc]] * arriving[tail[arc]]
         arriving[head[arc]] += ratios[arc]
 
 
