@@ -62,7 +62,7 @@ class Neighborhoods:
         x = x * self.counted
         epsilon = np.where(self.counted, np.sqrt(x / (self.load(x) or 1.0)), 1.0)
         upper = self.priced(prices := shares_of(prices))
-        return Proof(min(float(np.sum(self.weights * epsilon)), upper), upper, epsilon, prices)
+        return Proof(min(float((self.weights * epsilon).sum()), upper), upper, epsilon, prices)
 
     def maximize(self, program: SqrtProgram, read: Reading, tol: float, clock: Progress) -> LowerProof:
         return maximize(program, lambda point: self.proof(*read(point)), tol, clock)

@@ -4,7 +4,7 @@ import html
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, ClassVar, TypeVar
 
@@ -38,11 +38,10 @@ class Report(ABC):
     """A frozen result that prints as a few named figures."""
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            if isinstance(value := getattr(self, each.name), np.ndarray):
-                view = value.view()
-                view.flags.writeable = False
-                object.__setattr__(self, each.name, view)
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                vars(self)[name] = view = value.view()
+                view.setflags(write=False)
 
     @abstractmethod
     def summary(self) -> dict[str, Any]:

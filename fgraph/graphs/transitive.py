@@ -155,7 +155,7 @@ class ArrivalGraph(TransitiveGraph):
         return int(self.most_pending(np.ones(len(self))))
 
     def most_pending(self, weights: Floats) -> float:
-        return float(np.cumsum(self._per_node(self.starts, weights) - self._per_node(self.ends, weights)).max())
+        return float((self._per_node(self.starts, weights) - self._per_node(self.ends, weights)).cumsum().max())
 
     @cached_property
     def _arrivals(self) -> Lists:
@@ -170,10 +170,10 @@ class ArrivalGraph(TransitiveGraph):
         return _each_arrives_in_time(orders.members, orders.offsets, self.starts, self.ends)
 
     def visible_sum(self, values: Floats) -> Floats:
-        return np.cumsum(self._per_node(self.ends, values), axis=0)[self.starts]
+        return self._per_node(self.ends, values).cumsum(axis=0).take(self.starts, axis=0)
 
     def viewer_sum(self, values: Floats) -> Floats:
-        return np.cumsum(self._per_node(self.starts, values)[::-1], axis=0)[::-1][self.ends]
+        return self._per_node(self.starts, values)[::-1].cumsum(axis=0)[::-1].take(self.ends, axis=0)
 
     def stretches(self) -> tuple[Ints, Ints, Ints]:
         starting = Lists.grouping(self.starts, self.network.nodes)

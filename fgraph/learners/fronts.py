@@ -97,7 +97,8 @@ class LeaderHedge(Front):
 
 
 def _empty_pool(actions: int) -> Floats:
-    return np.concatenate([np.full(actions, 1 / actions), np.zeros(actions + 2)])
+    (pool := np.zeros(2 * actions + 2))[:actions] = 1 / actions
+    return pool
 
 
 @lean_kernel

@@ -38,7 +38,7 @@ def given_front(actions: int) -> FrontState:
 
 
 def new_ledger(actions: int, threshold: float = math.inf, is_relative: bool = False) -> Floats:
-    return np.append(np.zeros(actions), [0.0, 0.0, threshold, is_relative])
+    return np.concatenate([np.zeros(actions + 2), [threshold, is_relative]])
 
 
 def arrival_graph_for(graph: Graph, learner: object) -> ArrivalGraph:

@@ -37,14 +37,14 @@ def visibility(graph: Graph, ax: Axes | None = None, *, rounds: range | None = N
         shares = _listed_shares(graph, shown.start + bin_edges(len(shown), cells), viewers)
     else:
         part, edges = graph.labelled(None).induced(np.arange(shown.start, shown.stop)), bin_edges(len(shown), cells)
-        is_listed = isinstance(part, GeneralGraph) or part.edge_count <= MAX_WALKED
+        is_listed = isinstance(part, GeneralGraph) or part.edge_count <= min(MAX_WALKED, cells * len(part))
         shares = _listed_shares(part, edges, viewers) if is_listed else _summed_shares(part, edges)
     ax, low, high = axes(ax, (4.8, 4.0)), shown.start - 0.5, shown.stop - 0.5
     # Shades run from the first pair to the fullest cell, or narrow bands and global rounds would fade to nothing.
     blues = colormaps["Blues"]
     shades = ListedColormap(blues(np.linspace(0.35, 1, 128))).with_extremes(under=blues(0.0))
     image = ax.imshow(shares, shades, vmin=1e-18, vmax=shares.max() or 1, extent=(low, high, high, low))
-    ax.spines[["left", "bottom"]].set_position(("outward", 3))
+    ax.spines[:].set_visible(False)  # they would hide the first and last cells
     if len(shown) > cells:
         label = "pairs visible" + " (sampled rows)" * (len(shown) > cells * viewers)
         ax.figure.colorbar(image, ax.inset_axes((1.04, 0, 0.04, 1)), format=PercentFormatter(1), label=label)
