@@ -3,8 +3,10 @@
 Each set I stands for a Gaussian of variance z_I that all of its rounds share.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +34,16 @@ class Masses(NamedTuple):
         return float(max((self.visible + closed * self.own).max(), self.own.max()))
 
 
+class Noise(NamedTuple):
+    """Independent Gaussians have these `variances`, and `summed` takes them to each round's sum of its sets'."""
+
+    variances: Floats
+    summed: Callable[[Floats], Floats]
+
+    def drawn(self, rng: np.random.Generator) -> Floats:
+        return self.summed(np.sqrt(self.variances) * rng.standard_normal(len(self.variances)))
+
+
 @dataclass(frozen=True, eq=False)
 class Singletons:
     """z on the sets {t} alone."""
@@ -42,9 +54,8 @@ class Singletons:
         weights = weights_of(self.weights, len(graph), "the weights")
         return Masses(weights, graph.visible_sum(weights), float(weights.sum()))
 
-    def noise(self, graph: Graph, rng: np.random.Generator) -> Floats:
-        """For each round, the sum of its sets' Gaussians."""
-        return np.sqrt(self.weights) * rng.standard_normal(len(graph))
+    def noise(self, graph: Graph) -> Noise:
+        return Noise(self.weights, np.asarray)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +72,9 @@ class Intervals:
         before = graph.network.before(lengths)
         return Masses(lengths, before[graph.starts], float(before[-1]))
 
-    def noise(self, graph: Graph, rng: np.random.Generator) -> Floats:
-        """The increments of one Brownian path."""
+    def noise(self, graph: Graph) -> Noise:
         lengths, starts, _ = self.masses(graph)
-        return _increments(starts, starts + lengths, rng)
+        return _brownian(np.arange(len(graph)), starts, starts + lengths, len(graph))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +93,8 @@ class Sets:
         require((members.data == 1).all(), "a listed set repeats a round")
         return Masses(members.T @ weights, viewers.T @ weights, float(weights.sum()))
 
-    def noise(self, graph: Graph, rng: np.random.Generator) -> Floats:
-        return self.sets.totals(np.sqrt(self.weights) * rng.standard_normal(len(self.sets)), len(graph))
+    def noise(self, graph: Graph) -> Noise:
+        return Noise(self.weights, partial(self.sets.totals, bound=len(graph)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +109,8 @@ class Colours:
         own = weights[checked_colours(graph, self.colours, len(weights))]
         return Masses(own, weights.sum() - own, float(weights.sum()))
 
-    def noise(self, graph: Graph, rng: np.random.Generator) -> Floats:
-        return (np.sqrt(self.weights) * rng.standard_normal(len(self.weights)))[self.colours]
+    def noise(self, graph: Graph) -> Noise:
+        return Noise(self.weights, itemgetter(self.colours))
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,10 +161,8 @@ class Arcs:
         own = self.held(graph) / self.circumference
         return Masses(own, 1 - own, 1.0)
 
-    def noise(self, graph: Graph, rng: np.random.Generator) -> Floats:
-        """The increments of one Brownian path around the circle."""
-        rounds, starts, stops = self.pieces
-        return sums_by(rounds, _increments(starts, stops, rng, self.circumference), len(graph))
+    def noise(self, graph: Graph) -> Noise:
+        return _brownian(*self.pieces, len(graph), self.circumference)
 
 
 Packing = Singletons | Intervals | Sets | Colours | Arcs
@@ -179,12 +187,15 @@ def reach_on_line(turn: Ints, first: Ints, last: Ints, starts: Ints, lengths: In
     return float((np.maximum(reach, stops) - starts).max(initial=0, where=lengths > 0))
 
 
-def _increments(starts: Any, stops: Any, rng: np.random.Generator, unit: float = 1.0) -> Floats:
-    """Of one Brownian path, whose variance grows by 1 in each `unit`."""
-    points, index = np.unique(np.concatenate([starts, stops]), return_inverse=True)
-    points[1:] -= points[:-1]
-    path = (np.sqrt(points / unit) * rng.standard_normal(len(points))).cumsum()
-    return path[index[len(starts) :]] - path[index[: len(starts)]]
+def _brownian(rounds: Ints, starts: Any, stops: Any, count: int, unit: float = 1.0) -> Noise:
+    """Round rounds[i] gets an increment of one Brownian path, whose variance grows by 1 in each `unit`."""
+    points, ends = np.unique(np.concatenate([starts, stops]), return_inverse=True)
+    return Noise(np.diff(points, prepend=0) / unit, partial(_increments, rounds, ends.reshape(2, -1), count))
+
+
+def _increments(rounds: Ints, ends: Ints, count: int, steps: Floats) -> Floats:
+    before, after = steps.cumsum()[ends]
+    return sums_by(rounds, after - before, count)
 
 
 def viewers_of(members: "scipy.sparse.csr_array", graph: Graph) -> "scipy.sparse.csr_array":

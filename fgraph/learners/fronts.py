@@ -140,6 +140,11 @@ def _follow(state: Floats, weight: float, loss: Floats, record: Floats) -> None:
     paid[1] = weight * excess_paid(loss, least, record[wary_at:])
     paid[2] = weight * excess_paid(loss, least, record[eager_at:])
 
+    leader, ahead, leaders = state[leader_at:], least_of(recent, actions), 0
+    for i in range(actions):
+        leaders += recent[i] == ahead
+    for i in range(actions):
+        leader[i] = (recent[i] == ahead) * (1 / leaders)
     # The pools' steps are long chains. Taken in turn, they overlap in the processor.
     mixer, wary, complexity = state[mixer_at:wary_at], state[wary_at:eager_at], math.log(actions)
     is_wary_stale = _charge(wary, weight, loss, record[wary_at:], complexity)
@@ -150,11 +155,6 @@ def _follow(state: Floats, weight: float, loss: Floats, record: Floats) -> None:
         _reweigh(wary, actions, complexity)
     if is_eager_stale:
         _reweigh(eager, actions, complexity)
-    ahead, leaders = least_of(recent, actions), 0
+    following, wariness, eagerness = mixer[0], mixer[1], mixer[2]
     for i in range(actions):
-        leaders += recent[i] == ahead
-    following, wariness, eagerness = state[mixer_at], state[mixer_at + 1], state[mixer_at + 2]
-    leader = state[leader_at:]
-    for i in range(actions):
-        leader[i] = 1 / leaders if recent[i] == ahead else 0.0
         state[i] = following * leader[i] + wariness * wary[i] + eagerness * eager[i]

@@ -9,7 +9,7 @@ import numpy as np
 
 from fgraph._checks import real_number
 from fgraph.programs.orthogonal_matrices import orthogonal_mu
-from fgraph.programs.packings import Masses, Packing
+from fgraph.programs.packings import Masses, Noise, Packing
 from fgraph.programs.result import require
 from fgraph.regret.adversary import Adversary
 from fgraph.solvers.kernel import Bools, Floats, Ints
@@ -34,6 +34,10 @@ class PackingAdversary(Adversary):
     def masses(self) -> Masses:
         return self.packing.masses(self.graph)
 
+    @cached_property
+    def _noise(self) -> Noise:
+        return self.packing.noise(self.graph)
+
     def summary(self) -> dict[str, Any]:
         return {"noise": type(self.packing).__name__.lower(), "drift": float(self.drift), "forces": self.forces}
 
@@ -46,7 +50,7 @@ class PackingAdversary(Adversary):
         own, heads = self.masses.own, np.empty((len(self.graph), self._pairs), bool)
         mean = (-1.0, 1.0)[rng.integers(2)] * self.drift * own
         for pair in range(self._pairs):
-            heads[:, pair] = mean * (pair == 0) + self.packing.noise(self.graph, rng) > 0
+            heads[:, pair] = mean * (pair == 0) + self._noise.drawn(rng) > 0
         if len(silent := (own == 0).nonzero()[0]):
             heads[silent] = rng.integers(0, 2, (len(silent), self._pairs), bool)
         return self._paired(heads)

@@ -41,7 +41,8 @@ def test_promises_lie_between_the_theorems_and_the_minimax_value(graph):
 @pytest.mark.parametrize("graph", [fg.delayed(9, 2), fg.random_dag(9, 0.5, 3)], ids=repr)
 def test_the_noise_has_the_stated_law(graph):
     adversary, rng = fg.independent_set_adversary(graph), np.random.default_rng(0)
-    covariance = np.cov([adversary.packing.noise(graph, rng) for _ in range(5000)], rowvar=False)
+    noise = adversary.packing.noise(graph)
+    covariance = np.cov([noise.drawn(rng) for _ in range(5000)], rowvar=False)
     np.testing.assert_allclose(covariance.diagonal(), adversary.masses.own, rtol=0.1)
     assert np.abs(covariance[sees(graph)]).max() < 0.03
     assert (adversary.losses(7) == adversary.losses(7)).all()

@@ -162,7 +162,8 @@ def test_a_mixture_reaches_ub_on_perfect_graphs(graph):
 def test_a_mixture_is_independent_along_every_edge(graph):
     adversary, rng = fg.mixture_adversary(graph), np.random.default_rng(0)
     own = adversary.masses.own
-    noise = np.array([adversary.packing.noise(graph, rng) for _ in range(300)])
+    source = adversary.packing.noise(graph)
+    noise = np.array([source.drawn(rng) for _ in range(300)])
     covariance = noise.T @ noise / len(noise)
     error = 6 * np.sqrt(2 * np.outer(own, own) / len(noise)) + 1e-12
     assert (np.abs(covariance - np.diag(own)) <= error)[sees(graph) | np.eye(len(graph), dtype=bool)].all()
