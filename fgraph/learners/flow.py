@@ -68,13 +68,17 @@ class FlowHedge(BuiltOnBase):
 
 
 class FlowPlan(Plan):
-    """`shares` is each arc's part of the flow into its head, and round t's weight is c_t / (f_t U)."""
+    """Round t's weight is c_t / (f_t U)."""
 
     def __init__(self, graph: TransitiveGraph, cover: FlowCover, ranges: Floats, widest: float) -> None:
         coverage, self._flow = np.maximum(cover.coverage(graph), 1e-200), np.maximum(cover.flow, 1e-200)
         self.network, size = graph.network, cover_value(coverage, ranges)
-        self.shares = self._flow / np.bincount(self.network.head, self._flow)[self.network.head]
         self.weights, self.value = ranges / (coverage * size), size * widest
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each arc's part of the flow into its head. A guard that never trips does not need them."""
+        return self._flow / np.bincount(self.network.head, self._flow)[self.network.head]
 
     @cached_property
     def masses(self) -> Floats:  # type: ignore[override]

@@ -25,10 +25,10 @@ class NodeTimes:
         arcs = np.concatenate([curved, np.flatnonzero(leads & (totals == 0))])
         row = np.empty(network.arcs, np.int32)
         row[arcs] = np.arange(len(arcs))
-        self._row = row[leaders]
+        self._row = row.take(leaders)
         self._portion = (leads & (totals == 0)).astype(float)
         counted = np.flatnonzero(weights)
-        self._portion[counted] = weights[counted] / totals[leaders[counted]]
+        self._portion[counted] = weights[counted] / totals.take(leaders[counted])
         self._rounds = rounds
 
         # Start midway between the earliest and the latest schedule in which every arc takes one unit.
@@ -40,15 +40,15 @@ class NodeTimes:
         in_time = Lists.grouping(tail, network.nodes).members
         ends = in_time.view(np.uint32), tail.view(np.uint32), head.view(np.uint32)
         step = partial(_step, *ends, len(curved), np.empty(network.nodes))
-        self.program = SqrtProgram(rows, times[head] - times[tail], totals[curved], step)
+        self.program = SqrtProgram(rows, times.take(head) - times.take(tail), totals[curved], step)
 
     def durations(self, point: Point) -> Floats:
         """The rounds' durations, up to a common factor."""
-        return point.slacks[self._row[: self._rounds]]
+        return point.slacks.take(self._row[: self._rounds])
 
     def flow(self, point: Point) -> Floats:
         """The multipliers on the network's own arcs: nearly a flow, up to a common factor."""
-        return point.multipliers[self._row] * self._portion
+        return point.multipliers.take(self._row) * self._portion
 
 
 @lean_kernel
