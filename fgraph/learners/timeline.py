@@ -5,7 +5,7 @@ A front takes each loss when it arrives, together with a record of what it was p
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -65,9 +65,15 @@ class Timeline(NamedTuple):
 
     def replay(self, front: FrontState, ledger: Floats, losses: Floats, plays: Floats) -> int | None:
         """Play until the guard trips, and return the round at which it did."""
-        records = np.empty((self.slots.max() + 1, front.recorded))
-        switch = specialised(_replaying, front.learn)(*self, front.state, ledger, records, losses, plays)
+        rows, status = np.arange(len(plays), dtype=np.int32), np.full(len(plays), OBSERVED, np.uint8)
+        loop, tables = self.loop(front, ledger)
+        switch = loop(*tables, rows, losses, plays, status, 0, True)[1]
         return None if switch < 0 else switch
+
+    def loop(self, front: FrontState, ledger: Floats) -> tuple[Any, tuple[Any, ...]]:
+        """The loop over the events, and its first arguments."""
+        records = np.empty((self.slots.max() + 1, front.recorded))
+        return specialised(_advancing, front.learn), (*self, front.state, ledger, records)
 
 
 class _Views(dict[int, Floats]):
@@ -87,19 +93,20 @@ class TimelineStepper(Gate):
     is_trusted = True
 
     def __init__(self, timeline: Timeline, front: FrontState, ledger: Floats, actions: int) -> None:
-        records, status = np.empty((timeline.slots.max() + 1, front.recorded + actions)), bytearray(len(timeline.slots))
-        tables = *timeline, front.state, ledger, records, np.frombuffer(status, np.uint8)
-        self._advance, self._cursor = bound(specialised(_advancing, front.learn), tables, actions, 0, True), 0
-        self._plays, self._losses = _Views(records[:, :actions]), _Views(records[:, -actions:])
+        (losses, plays), status = np.empty((2, timeline.slots.max() + 1, actions)), bytearray(len(timeline.slots))
+        loop, tables = timeline.loop(front, ledger)
+        self._advance = bound(loop, (*tables, timeline.slots, losses, plays, np.frombuffer(status, np.uint8)), 0, True)
+        self._losses, self._plays, self._cursor = _Views(losses), _Views(plays), 0
         self._slots, self._status, self._actions = timeline.slots.tolist(), status, actions
         self.switch: int | None = None
         self._is_diverted = False  # whether a subclass has another learner play some rounds
 
     def is_open(self, t: int) -> bool:
         if self._status[t] == CLOSED:
-            self._cursor, switch = self._advance(self._actions, self._cursor, self.switch is None)
+            self._cursor, switch = self._advance(self._cursor, self.switch is None)
             if switch >= 0:
                 self.trip(switch)
+                return self.is_open(t)
             return self._status[t] != CLOSED
         return True
 
@@ -169,47 +176,27 @@ def _assign_slots(events: Ints, spare: Ints, slots: Ints) -> None:
             held += 1
 
 
-def _replaying(learn: Callable[..., None]) -> Callable[..., int]:
-    def replay(events: Ints, slots: Ints, ranges: Floats, state: Floats, ledger: Floats, records: Floats,
-               losses: Floats, plays: Floats) -> int:  # fmt: skip
-        for event in events:
-            t = event - len(slots)
-            if t < 0:
-                weight, loss, record = ranges[event] if len(ranges) else 1.0, losses[event], records[slots[event]]
-                if ledger[THRESHOLD] < np.inf:
-                    _enter(ledger, weight, loss, record)
-                learn(state, weight, loss, record)
-            elif _has_tripped(ledger):
-                return t
-            else:
-                record, play = records[slots[t]], plays[t]
-                assign(record, state if len(state) else play)
-                assign(play, record)
-        return -1
-
-    return replay
-
-
-def _advancing(learn: Callable[..., None]) -> Callable[..., tuple[int, int]]:
-    def advance(events: Ints, slots: Ints, ranges: Floats, state: Floats, ledger: Floats, records: Floats,
-                status: Ints, actions: int, cursor: int, in_front: bool) -> tuple[int, int]:  # fmt: skip
-        """Follow the events up to the first loss that has not come. Each record ends with its round's loss."""
-        recorded, switch = records.shape[1] - actions, -1
-        while cursor < len(events):
-            event, t = events[cursor], events[cursor] - len(slots)
+def _advancing(learn: Callable[..., None]) -> Callable[..., Any]:
+    def advance(events: Ints, slots: Ints, ranges: Floats, state: Floats, ledger: Floats, records: Floats, rows: Ints,
+                losses: Floats, plays: Floats, status: Ints, first: int, in_front: bool) -> Any:  # fmt: skip
+        """Follow the events up to a loss that has not come, or a round at which the guard trips. Returns how far it
+        came, and that round or -1. Round t has the row rows[t] in `losses` and `plays`."""
+        for cursor in range(first, len(events)):
+            s, t = events[cursor], events[cursor] - len(slots)
+            if t >= 0 and in_front and _has_tripped(ledger):
+                return cursor, t
             if t >= 0:
-                status[t] = OPEN
-                if in_front and _has_tripped(ledger):
-                    in_front, switch = False, t
+                status[t] = max(status[t], OPEN)
                 if len(state):
-                    assign(records[slots[t], :recorded], state)
-            elif status[event] != OBSERVED:
-                break
+                    assign(records[slots[t]], state)
+                    assign(plays[rows[t]], state)
+            elif status[s] != OBSERVED:
+                return cursor, -1
             elif in_front:
-                weight, record = ranges[event] if len(ranges) else 1.0, records[slots[event]]
-                _enter(ledger, weight, record[recorded:], record)
-                learn(state, weight, record[recorded:], record)
-            cursor += 1
-        return cursor, switch
+                weight, record = ranges[s] if len(ranges) else 1.0, records[slots[s]] if len(state) else plays[rows[s]]
+                if ledger[THRESHOLD] < np.inf:
+                    _enter(ledger, weight, losses[rows[s]], record)
+                learn(state, weight, losses[rows[s]], record)
+        return len(events), -1
 
     return advance
