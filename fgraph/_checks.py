@@ -18,9 +18,14 @@ def whole_number(value: object, name: str, minimum: int = 0, maximum: int | None
     number = int(math.floor(value))  # noqa: RUF046
     if number < minimum:
         raise ValueError(f"{name} must be at least {minimum}, not {number}")
-    if maximum is not None and number > maximum:
-        raise ValueError(f"{name} is {number:,}, above the limit of {maximum:,}")
+    if maximum is not None:
+        check_limit(number, name, maximum)
     return number
+
+
+def check_limit(size: int, name: str, limit: int, *advice: str | Option) -> None:
+    if size > limit:
+        raise OptionError(f"{name} is {size:,}, above the limit of {limit:,}" + "; " * bool(advice), *advice)
 
 
 def real_number(value: object, name: str, low: float = 0.0, high: float = math.inf) -> float:

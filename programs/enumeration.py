@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fgraph._checks import check_limit
 from fgraph._libraries import nx
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.solvers.kernel import Ints
@@ -84,8 +85,7 @@ def _in_time(items: Iterable[Any], clock: Progress) -> Iterator[Any]:
 
 
 def small_digraph(graph: Graph, what: str, instead: str) -> "nx.DiGraph":
-    if len(check_graph(graph)) > MAX_ENUMERATED_ROUNDS:
-        raise ValueError(f"{what} are enumerated up to the limit of {MAX_ENUMERATED_ROUNDS} rounds; {instead}")
+    check_limit(len(check_graph(graph)), f"the number of rounds for listing {what}", MAX_ENUMERATED_ROUNDS, instead)
     return nx.from_scipy_sparse_array(graph.matrix().T, create_using=nx.DiGraph)
 
 

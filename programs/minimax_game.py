@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from fgraph._errors import Option, OptionError
+from fgraph._checks import check_limit
+from fgraph._errors import Option
 from fgraph.graphs.base import Graph
 from fgraph.solvers.kernel import Floats, Ints
 
@@ -38,13 +39,9 @@ class Game:
     actions: int
 
     def __post_init__(self) -> None:
-        if len(self.graph) > (limit := most_rounds(self.actions)):
-            raise OptionError(
-                f"this lists all loss sequences, and {len(self.graph):,} rounds are above the limit of {limit} for "
-                f"{self.actions:,} actions; ",
-                Option("regret_bounds"),
-                " brackets the minimax regret of any graph",
-            )
+        name = f"this lists all loss sequences of {self.actions:,} actions, and the number of rounds"
+        instead = Option("regret_bounds"), " brackets the minimax regret of any graph"
+        check_limit(len(self.graph), name, most_rounds(self.actions), *instead)
 
     @cached_property
     def vertices(self) -> Ints:

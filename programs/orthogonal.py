@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fgraph._checks import check_limit
 from fgraph._libraries import cp
 from fgraph.graphs.base import Graph
 from fgraph.programs.certificate import Certificate
@@ -39,11 +40,8 @@ class OrthogonalBound(Bound):
         return _value(self.correlation, self._c), priced(self.graph, self.prices, self._c)
 
     def exact_ends(self) -> tuple[Fraction, Fraction | float]:
-        if len(self.graph) > MAX_EXACT_ROUNDS:
-            raise ValueError(
-                f"the orthogonal bound is checked in integers up to the limit of {MAX_EXACT_ROUNDS} rounds; the "
-                "ordinary check allows for every rounding error of its factorisations"
-            )
+        instead = "the ordinary check allows for every rounding error of its factorisations"
+        check_limit(len(self.graph), "the number of rounds for checking OB in integers", MAX_EXACT_ROUNDS, instead)
         return super().exact_ends()
 
     def _proved_exactly(self) -> tuple[Fraction, Fraction]:

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from fgraph._checks import check_limit
 from fgraph.graphs.base import Graph
 from fgraph.programs.result import require
 from fgraph.solvers.kernel import Bools, Floats
@@ -25,11 +26,8 @@ MAX_ROUNDS = 1_500
 
 def free_pairs(graph: Graph) -> Bools:
     """Which pairs of distinct rounds have no edge in either direction."""
-    if len(graph) > MAX_ROUNDS:
-        raise ValueError(
-            f"the orthogonal bound works on T x T matrices, and {len(graph):,} rounds are above the limit of "
-            f"{MAX_ROUNDS:,}; shared_coin_adversary takes any graph"
-        )
+    instead = "shared_coin_adversary takes any graph"
+    check_limit(len(graph), "the orthogonal bound's number of rounds", MAX_ROUNDS, instead)
     joined, lists = np.eye(len(graph), dtype=bool), graph.visible_lists(np.arange(len(graph)))
     joined[lists.owners, lists.members] = True
     return ~(joined | joined.T)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from fgraph._checks import real_number, whole_number
+from fgraph._checks import check_limit, real_number, whole_number
 from fgraph._errors import Advice, Option
 from fgraph._libraries import pd
 from fgraph.graphs.base import Graph, check_graph
@@ -114,8 +114,7 @@ class Bound(Report):
 
     def certificate(self, largest: int = 1000) -> Certificate:
         """Both certificates, rounded to fractions whose numerators are at most `largest`."""
-        if len(self.graph) > MAX_QUOTED_ROUNDS:
-            raise ValueError(f"a certificate is printed up to the limit of {MAX_QUOTED_ROUNDS:,} rounds; use to_frame")
+        check_limit(len(self.graph), "a printed certificate's number of rounds", MAX_QUOTED_ROUNDS, "use to_frame")
         return self._quoted(whole_number(largest, "largest", 1, 100_000))
 
     def to_frame(self) -> "pd.DataFrame":

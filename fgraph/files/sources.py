@@ -13,6 +13,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from fgraph._checks import check_limit
 from fgraph._errors import OptionError
 
 FilePath = str | os.PathLike[str]
@@ -47,9 +48,8 @@ def parsing(*kind: object) -> Iterator[None]:
 
 
 def check_size(size: int, rows: int = 0) -> None:
-    for count, noun, limit in (size, "bytes", MAX_BYTES), (rows, "rows", MAX_ROWS):
-        if count > limit:
-            raise OptionError(f"its {count:,} {noun} are above the limit of {limit:,}")
+    check_limit(size, "the number of bytes", MAX_BYTES)
+    check_limit(rows, "the number of rows", MAX_ROWS)
 
 
 def _content(file: Path) -> tuple[str, bytes]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fgraph._checks import check_limit
 from fgraph._errors import Option, OptionError
 from fgraph._libraries import pd
 from fgraph.forecasts.columns import TELL_APART, first_text, is_numeric, numbered, numbers_in, one_each, place_of
@@ -203,9 +204,8 @@ def _long(table: "pd.DataFrame", layout: Layout, whole: bool) -> _Parts:
     table = table[table[layout.expert].isin([name for name in layout.experts or names if name not in layout.ignore])]
     rounds, (places, experts) = numbered(table[layout.keys]), pd.factorize(table[layout.expert], sort=True)
     count = int(rounds.max(initial=-1)) + 1
-    if len(experts) > MAX_EXPERTS or count * len(experts) > MAX_CELLS:
-        limits = f"{MAX_EXPERTS:,} experts and {MAX_CELLS:,} entries"
-        raise ValueError(f"there are {len(experts):,} experts in {count:,} rounds, above the limits of {limits}")
+    check_limit(len(experts), "the number of experts", MAX_EXPERTS)
+    check_limit(count * len(experts), "the number of experts times rounds", MAX_CELLS)
     values, named = numbers_in(table[layout.value]), table[[*layout.keys, layout.expert]]
     forecasts = one_each(values, rounds * len(experts) + places, count * len(experts), named, "forecasts")
     outcomes = None

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fgraph._checks import check_limit
 from fgraph.forecasts import blends, guard, outliers
 from fgraph.forecasts.blends import BOA, DEFAULT, FIXED_SHARE, INVERSE_LOSS, MEAN, MEDIAN, METHODS, MLPOL, RELATIVE_FIT
 from fgraph.forecasts.losses import Loss, Target, loss_at
@@ -28,8 +29,7 @@ class Memory(NamedTuple):
 
     @staticmethod
     def empty(method: str, experts: int) -> "Memory":
-        if experts > MAX_EXPERTS:
-            raise ValueError(f"there are {experts:,} experts, above the limit of {MAX_EXPERTS:,}")
+        check_limit(experts, "the number of experts", MAX_EXPERTS)
         count, fits = len(METHODS[method]), sum(blend.rule <= RELATIVE_FIT for blend in METHODS[method])
         shapes = (count, 1 + experts, 2), (fits, experts, experts), (1 + count, 2), (guard.SUMS + experts, 2)
         return Memory._make([*map(np.zeros, shapes), np.zeros(experts), np.zeros(len(outliers.BARS))])

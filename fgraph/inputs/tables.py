@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fgraph._checks import check_limit
 from fgraph._libraries import pd
 from fgraph.inputs.frames import as_pandas, is_pandas, row_labels
 from fgraph.solvers.kernel import Floats
@@ -81,8 +82,7 @@ def table(data: Any, name: str) -> Table:
 
 
 def _check_size(data: Any, name: str) -> None:
-    if (cells := math.prod(getattr(data, "shape", ()))) > MAX_CELLS:
-        raise ValueError(f"{name} has {cells:,} entries, above the limit of {MAX_CELLS:,}")
+    check_limit(math.prod(getattr(data, "shape", ())), f"the number of entries in {name}", MAX_CELLS)
 
 
 def _array(convert: Any, data: Any, name: str) -> Any:

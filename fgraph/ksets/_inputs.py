@@ -31,11 +31,6 @@ def check_positive(value: float, name: str) -> None:
         raise ValueError(f"{name} must be above 0")
 
 
-def check_cells(rows: int, columns: int, what: str, limit: int = inputs.MAX_CELLS) -> None:
-    if rows * columns > limit:
-        raise ValueError(f"{what} would hold {rows:,} x {columns:,} numbers, above the limit of {limit:,}")
-
-
 def number_vector(values: Any, name: str) -> Floats:
     array = inputs.floats(values, name)
     if array.ndim != 1 or array.size == 0:

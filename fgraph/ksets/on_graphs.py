@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fgraph._checks import one_of
+from fgraph._checks import check_limit, one_of
 from fgraph.graphs.base import Graph
-from fgraph.ksets._inputs import check_cells
+from fgraph.inputs import MAX_CELLS
 from fgraph.ksets.game import SetGame
 from fgraph.ksets.policies.base import Policy
 from fgraph.learners.flow import FlowHedge
@@ -31,7 +31,7 @@ def play_on_graph(
         mixing = "flow" if graph.is_transitive else "order"
     learner = MIXINGS[one_of(mixing, "mixing", list(MIXINGS))](base=policy.base_learner(game))
     if not graph.is_acyclic:
-        check_cells(len(graph), game.items, "on a graph with cycles, the table of plays")
+        check_limit(len(graph) * game.items, "on a graph with cycles, the number of rounds times items", MAX_CELLS)
     learner, hits = learner.prepare(graph), np.empty((2, len(graph)))
     with Progress("replay", len(graph)) as progress:
         for rounds, losses, plays in _blocks(graph, learner, game, feedback):

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fgraph._checks import Seed
-from fgraph.ksets._inputs import check_cells, check_sizes, check_unit, number_vector
+from fgraph._checks import Seed, check_limit
+from fgraph.ksets._inputs import check_sizes, check_unit, number_vector
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.subsets.sampling import TICKS, measure_ticks, select
 
@@ -36,7 +36,7 @@ def madow_support(p: ArrayLike) -> tuple[Ints, Floats]:
     marginals, k = _checked(p)
     ends = np.cumsum(measure_ticks(marginals, k))
     offsets = np.unique(ends % TICKS)  # the set changes only where a point crosses an end
-    check_cells(len(offsets), k, "the sets that Madow's scheme can draw", MAX_SUPPORT_CELLS)
+    check_limit(len(offsets) * k, "the total size of the sets that Madow's scheme can draw", MAX_SUPPORT_CELLS)
     sets = np.searchsorted(ends, offsets[:, None] + TICKS * np.arange(k), side="right")
     return sets, np.diff(offsets, append=TICKS) / TICKS
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import scipy
 
+from fgraph._checks import check_limit
 from fgraph.graphs.base import Graph
 from fgraph.learners.direct import DirectLearner
 from fgraph.learners.learner import Played, RangedLearner
@@ -57,11 +58,7 @@ class Estimator:
     def errors(self, clock: Progress) -> Floats:
         """The matrix E, in playing order and scaled by the ranges on both sides."""
         rounds = len(self.graph)
-        if rounds > MAX_ROUNDS:
-            raise ValueError(
-                f"the spectral learner factors a T x T matrix, and {rounds:,} rounds are above the limit of "
-                f"{MAX_ROUNDS:,}; HeatLearner takes any graph"
-            )
+        check_limit(rounds, "the spectral learner's number of rounds", MAX_ROUNDS, "HeatLearner takes any graph")
         matrix, order = np.zeros((rounds, rounds)), self.graph.sequence
         for first in range(0, rounds, BLOCK):
             viewers = order[first : first + BLOCK]

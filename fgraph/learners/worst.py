@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fgraph._checks import Seed, whole_number
+from fgraph._checks import Seed, check_limit, whole_number
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.inputs import MAX_CELLS
 from fgraph.learners.learner import ContractError, Learner, checked_plays
@@ -37,11 +37,7 @@ def worst_regret(graph: Graph, learner: Learner | None = None) -> WorstCase:
     >>> worst_regret(delayed(4, 0), VisibleHedge(0)).regret
     2.0
     """
-    if len(check_graph(graph)) > MAX_ROUNDS:
-        raise ValueError(
-            f"trying every sequence has a limit of {MAX_ROUNDS} rounds, and this graph has {len(graph):,}; "
-            "search_worst_regret takes any graph"
-        )
+    check_limit(len(check_graph(graph)), "the number of rounds", MAX_ROUNDS, "search_worst_regret takes any graph")
     bits, learner = binary_sequences(graph), _ready(graph, learner, 2)
     tables = np.stack([bits, 1 - bits], axis=2).astype(float)
     plays = np.empty(tables.shape)

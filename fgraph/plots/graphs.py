@@ -7,6 +7,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import PercentFormatter
 
+from fgraph._checks import check_limit
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.graphs.general import GeneralGraph
 from fgraph.plots.canvas import GREY, axes, bin_edges, bin_means, count_ticks, plain
@@ -70,8 +71,7 @@ def orders(source: Graph | Basis, ax: Axes | None = None, *, rounds: range | Non
     """
     graph = source.graph if isinstance(source, Basis) else check_graph(source)
     shown = _shown(graph, rounds, SHOWN_ROUNDS)
-    if len(shown) > MAX_SHOWN_ROUNDS:
-        raise ValueError(f"orders can show {MAX_SHOWN_ROUNDS} rounds (the limit), not {len(shown):,}")
+    check_limit(len(shown), "the number of rounds to show", MAX_SHOWN_ROUNDS)
     basis = source if isinstance(source, Basis) else order_basis(graph)
     numbers, weights = _heaviest_orders(basis, shown)
     ax, height = axes(ax), max(len(numbers) / 2.5, 1.0)

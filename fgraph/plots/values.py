@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from fgraph._checks import check_limit
 from fgraph.plots.canvas import (
     GREY,
     Entry,
@@ -93,8 +94,7 @@ def bounds(table: pd.DataFrame, ax: Axes | None = None, *, x: str | None = None,
 
 
 def _bars(table: pd.DataFrame, programs: list[str], ax: Axes | None) -> Axes:
-    if len(table) > MAX_ROWS:
-        raise ValueError(f"bars can show {MAX_ROWS} graphs (the limit), not {len(table):,}; select rows, or give x")
+    check_limit(len(table), "the number of graphs as bars", MAX_ROWS, "select rows, or give x")
     ax = axes(ax, (7.0, 1.2 + len(table) * (0.15 + 0.12 * len(programs))))
     thickness, entries = 0.8 / len(programs), list[Entry]()
     for number, program in enumerate(programs):
@@ -131,8 +131,7 @@ def _figure(value: float) -> str:
 
 def _lines(table: pd.DataFrame, programs: list[str], x: str, by: Columns, ax: Axes | None) -> Axes:
     groups = curves(table, x, by)
-    if len(groups) > MAX_CURVES:
-        raise ValueError(f"{len(groups)} curves are above the limit of {MAX_CURVES}; select rows, or pool them with by")
+    check_limit(len(groups), "the number of curves", MAX_CURVES, "select rows, or pool them with by")
     ax, entries, lines, is_open = axes(ax), list[Entry](), [], False
     colors = {program: f"C{number}" if len(groups) == 1 else GREY for number, program in enumerate(programs)}
     for number, (key, rows) in enumerate(groups):

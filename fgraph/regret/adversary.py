@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fgraph._checks import Seed, whole_number
+from fgraph._checks import Seed, check_limit, whole_number
 from fgraph.graphs.base import Graph, check_graph
 from fgraph.graphs.edges import from_mask
 from fgraph.inputs import MAX_CELLS
@@ -47,8 +47,7 @@ class Adversary(Report):
 
     def losses(self, seed: Seed = None) -> Floats:
         """One table of losses, rounds x actions."""
-        if (cells := len(self.graph) * self.actions) > MAX_CELLS:
-            raise ValueError(f"the table would have {cells:,} entries, above the limit of {MAX_CELLS:,}")
+        check_limit(len(self.graph) * self.actions, "the number of entries in the table", MAX_CELLS)
         low, high = (np.asarray(end).reshape(-1, 1) for end in self.loss_range)
         return np.where(self._losers(np.random.default_rng(seed)), high, low).astype(float, copy=False)
 

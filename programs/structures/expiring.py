@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fgraph._checks import check_limit
 from fgraph.graphs.composite import CompositeGraph
 from fgraph.graphs.expiring import ExpiringGraph
 from fgraph.graphs.families import batched
@@ -25,8 +26,7 @@ class Expiring(Structure[ExpiringGraph]):
 
     @cached_property
     def oracle(self) -> ChainOracle:
-        if self.graph.edge_count > MAX_SWEPT_EDGES:
-            raise ValueError(f"a graph whose losses expire is solved up to the limit of {MAX_SWEPT_EDGES:,} edges")
+        check_limit(self.graph.edge_count, "the number of edges of a graph whose losses expire", MAX_SWEPT_EDGES)
         return ChainOracle(*self.graph.stretches(), int(self.graph.visible_counts.max()))
 
     def modules(self) -> CompositeGraph | None:

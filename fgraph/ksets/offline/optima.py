@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fgraph._checks import real_number
-from fgraph.ksets._inputs import check_cells, check_sizes
+from fgraph._checks import check_limit, real_number
+from fgraph.ksets._inputs import check_sizes
 from fgraph.ksets.marginals import top_items, top_sum
 from fgraph.ksets.offline import integer_programs
 from fgraph.ksets.rewards.functions import (
@@ -93,7 +93,7 @@ def best_set(
         totals = _summed(tally, lambda reward: reward.vector)
         return _found(top_items(totals, k), top_sum(totals, k), 0.0, "sorting")
     if kinds == {LineReward}:
-        check_cells(k, items, "the dynamic program", 100_000_000)
+        check_limit(k * items, "the size of the dynamic program, k times the items,", 100_000_000)
         requests = np.bincount([reward.position for reward in rewards], list(tally.values()), items)
         chosen = line_medians(requests.astype(np.float64), k)
         return _found(chosen, _total(tally, chosen), 0.0, "dynamic programming")

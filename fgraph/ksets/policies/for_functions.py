@@ -11,9 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fgraph._checks import one_of, real_number
+from fgraph._checks import check_limit, one_of, real_number
 from fgraph.ksets import bounds
-from fgraph.ksets._inputs import check_cells, check_positive
+from fgraph.ksets._inputs import check_positive
 from fgraph.ksets.marginals import top_sum
 from fgraph.ksets.policies.base import NO_NOTES, Policy
 from fgraph.ksets.rewards.functions import SetReward
@@ -124,7 +124,7 @@ class OnlineGreedy(_BoundedFunctions):
     """
 
     def start(self, actions: int) -> Floats:
-        check_cells(self.game.k, actions, "online greedy's weights", MAX_SUPPORT_CELLS)
+        check_limit(self.game.k * actions, "the number of online greedy's weights", MAX_SUPPORT_CELLS)
         return super().start(self.game.k * actions)
 
     def draw(self, state: Floats, play: Floats, rng: np.random.Generator) -> tuple[Ints, Ints]:

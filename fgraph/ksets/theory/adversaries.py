@@ -9,8 +9,9 @@ import math
 import numpy as np
 import scipy
 
-from fgraph._checks import Seed, whole_number
-from fgraph.ksets._inputs import MAX_ROUNDS, check_cells
+from fgraph._checks import Seed, check_limit, whole_number
+from fgraph.inputs import MAX_CELLS
+from fgraph.ksets._inputs import MAX_ROUNDS
 from fgraph.ksets.game import SetGame
 from fgraph.ksets.policies.base import Policy, one_hot
 from fgraph.ksets.theory.profiles import marginal_player
@@ -59,7 +60,7 @@ def sum_lower_bound(items: int, k: int, rounds: int) -> float:
 def max_adversary(items: int, k: int, rounds: int, seed: Seed = None) -> Floats:
     """Theorem 14's table of rounds by items: each entry is 1 with probability 1 / (2 k), and else 0."""
     game = _game(items, k, rounds)
-    check_cells(game.horizon, game.items, "the reward table")
+    check_limit(game.horizon * game.items, "the number of entries in the reward table", MAX_CELLS)
     table = np.random.default_rng(seed).random((game.horizon, game.items))
     return np.less(table, 1 / (2 * game.k), out=table)
 
