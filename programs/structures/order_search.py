@@ -123,7 +123,7 @@ class _Search:
         self.keep(proof := self._proof(x, sweep.heaviest))
         self.apparent = self._proof(x, np.maximum(sweep.apparent, 1)).gap
         self._trend.record(self.apparent)
-        self._effort *= 2 if self.apparent < 0.75 * proof.gap else 1
+        self._effort *= 4 if self.apparent < 0.1 * proof.gap else 2 if self.apparent < 0.75 * proof.gap else 1
         clock.tick(0, f"gap {self.best.gap:.0e}")
         sets, until, scouted = sweep.sets, 2 * clock.spent - started, 0
         while self.best.gap > self._tol and not clock.expired:

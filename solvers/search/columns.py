@@ -29,16 +29,17 @@ def generate(
     pricing: Pricing, sets: Iterable[Ints], best: Proof[Any, Any] | None, rounds: int, tol: float, clock: Progress
 ) -> Proof[Any, Any]:
     """Improve on `best`, beginning with the pool `sets`. The accuracy rises as new sets become rare."""
-    pool, accuracy = _Pool(sets), max(1e-3, tol / 4)
+    pool, accuracy, due = _Pool(sets), max(1e-3, tol / 4), 0.0
     while True:
         restricted = pricing.restricted(pool.lists(), accuracy)
         pool.retire(restricted.idle)
         latest, found = pricing.priced(restricted.proof, accuracy, False)
         best, added = latest.tightened(best), pool.add(found)
-        # The exact search can be long, and is not needed while the quick one is fruitful or the gap is small.
-        if best.gap > max(tol, 2 * accuracy) and (added < rounds / 16 or clock.expired):
-            latest, found = pricing.priced(restricted.proof, accuracy, True)
-            best, added = latest.tightened(best), added + pool.add(found)
+        # The exact search can be long. It waits while the quick one is fruitful, or has had less work and finds any.
+        is_due = not added or (added < rounds / 16 and clock.spent >= due) or clock.expired
+        if best.gap > max(tol, 2 * accuracy) and is_due:
+            started, (latest, found) = clock.spent, pricing.priced(restricted.proof, accuracy, True)
+            best, added, due = latest.tightened(best), added + pool.add(found), 2 * clock.spent - started
         clock.tick(0, f"gap {best.gap:.0e}")
         if best.gap <= tol or clock.expired or (not added and accuracy <= tol / 4):
             return best

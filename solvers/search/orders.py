@@ -5,16 +5,18 @@ block, whose few rounds get bitsets of their own, so the cost is linear in T on 
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 
-from fgraph.solvers.kernel import Floats, Ints, kernel
+from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
 from fgraph.solvers.networks.dag import topological_order
 from fgraph.solvers.progress import Progress
 from fgraph.solvers.ragged import Lists
 from fgraph.solvers.search.anchors import Anchors, Scan
 from fgraph.solvers.search.descent import Sweep
 from fgraph.solvers.search.modules import SEES, both_ways
+from fgraph.solvers.search.tabu import MAX_VERTICES, heavy_cliques
 
 
 class OrderOracle:
@@ -43,15 +45,35 @@ class OrderOracle:
             order, below.members, below.offsets, direction[is_below], block, self._blocks.members, self._blocks.offsets
         )
         # Time order colours a banded graph almost perfectly; the others do best with the heaviest round first.
-        self._by_weight = len(self._blocks) < 3
+        self._by_weight, self._proof_work = len(self._blocks) < 3, 0.0
 
     def sweep(self, x: Floats, threshold: float, effort: float, clock: Progress) -> Sweep:
         """A heavy order for each anchor, if it is above `threshold`. `effort` limits each anchor's exact search.
 
         At effort 0 it scouts: each order that is found is scaled down to 1, so that the next goes elsewhere.
         """
-        scan = self._scan(x, threshold, effort, False, clock)
-        return Sweep(scan.harvest.sets(), self._spread(scan.bounds), self._spread(scan.met))
+        started, scan = clock.spent, self._scan(x, threshold, effort, False, clock)
+        sets = scan.harvest.sets()
+        if effort > 1:
+            self._proof_work = clock.spent - started
+        elif len(sets) < self._rounds / 16:
+            sets = Lists.joined([sets, self._wandered(x, threshold, clock)])
+        return Sweep(sets, self._spread(scan.bounds), self._spread(scan.met))
+
+    def _wandered(self, x: Floats, threshold: float, clock: Progress) -> Lists:
+        """Where proofs are slow, a tabu search gets a share of the work that the last one took."""
+        if (work := min(self._proof_work / 32, 3e8)) < 1e6 or self._apart is None or clock.expired:
+            return Lists.of([])
+        clock.spend(work)
+        return heavy_cliques(self._apart, x, threshold, int(2 * work / (self._rounds + 100)), int(clock.spent))
+
+    @cached_property
+    def _apart(self) -> Bools | None:
+        """The pairs without an edge, in a dense graph whose every clique is an order."""
+        if self._sequence is None or self._rounds > min(MAX_VERTICES, 4 * len(self._below.members) ** 0.5):
+            return None
+        below = self._below.matrix(self._rounds).astype(bool).toarray()
+        return ~(below | below.T)
 
     def heaviest_weight(self, x: Floats, at_least: float, clock: Progress) -> float:
         return max(float(self._scan(x, at_least, math.inf, True, clock).bounds.max()), at_least)
