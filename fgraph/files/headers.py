@@ -47,12 +47,14 @@ def _titles(top: list[list[str]], numbers: pd.Index, spaced: bool) -> int:
     """How many rows of words that do not fit the table stand above it."""
     filled = [list(filter(None, row)) or [""] for row in top]
     width = sorted(map(len, filled))[len(top) // 2] if spaced else max(map(len, filled[len(top) // 2 :]))
+    data = next((position for position, cells in enumerate(filled) if any(map(is_value, cells))), 0)
     for position, cells in enumerate(filled[:-1]):
         row, below = top[position], top[position + 1]
         has_row_name = below[0] == "1" or (not is_value(below[0]) and any(map(is_value, below)))
         # pandas leaves the first name empty, and R leaves it out.
         unnamed = (not row[0] and row[width - 1] != "") or (len(cells) > 1 and has_row_name)
-        narrow = len(cells) + unnamed < width and len(cells) < max(2, len(filled[position + 1]))
+        wider = max(2, len(filled[position + 1]), len(filled[max(data - 1, position)]))  # the next row, or the header
+        narrow = len(cells) + unnamed < width and len(cells) < wider
         misfit = narrow or (spaced and len(cells) > width) or cells[0].endswith(":")
         apart = numbers[position + 1] > numbers[position] + 1 and not any(map(is_value, below))
         if is_value(cells[0]) or not (misfit or (apart and (spaced or (width == 1 and " " in cells[0])))):

@@ -70,6 +70,12 @@ def test_parquet_keeps_nanoseconds_zones_and_gaps(tmp_path):
     assert read_table(path)["n"].tolist() == read_trace(path, "n").tolist() == [2**62 + 1, 1]
 
 
+@pytest.mark.parametrize("notes", ["made,by,,hand\nsee,,,below\n", "Report,,,\nfor,the,,board\n,,,draft\n"])
+def test_notes_scattered_over_several_cells_are_no_header(file, notes):
+    file.write_text(notes + "a,b,c,d\n1,2,3,4\n5,6,7,8\n")
+    assert read_table(file).to_dict("list") == {"a": [1, 5], "b": [2, 6], "c": [3, 7], "d": [4, 8]}
+
+
 def test_spreadsheet_with_a_cover_and_a_title(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
     book.active.title = "Run"
