@@ -131,7 +131,7 @@ def largest(data: Path | None) -> None:
     ladders: list[tuple[Callable, str, Callable, float, list[int]]] = [
         (fg.lower_bound, "uniform delays 0..20", lambda size: fg.delayed(size, delays[:size]), 1e-8, [10_000_000]),
         (fg.lower_bound, "bounded recall 30", partial(fg.bounded_recall, memory=30), 1e-8, [10_000_000]),
-        (fg.upper_bound, "random DAG, density 1/2", dag, 1e-6, [400, 450]),
+        (fg.upper_bound, "random DAG, density 1/2", dag, 1e-6, [450, 500, 550]),
         (fg.independent_set_bound, "random DAG, density 1/2", dag, 1e-4, [380, 430]),
     ]
     for program, name, build, tol, sizes in ladders:
