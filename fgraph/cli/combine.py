@@ -49,11 +49,7 @@ def add_options(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("the dates, in place of a graph").add_argument
     add("--made", metavar="COLUMN", help="when a forecast was made (default: at its --time)")
-    add(
-        "--lag",
-        type=values.number_or_text,
-        help="from its time until an outcome is known: 4D, 36h, 2 (default: 0)",
-    )
+    add("--lag", type=values.number_or_text, help="how long after its time an outcome is known: 4D, 2 (default: 0)")
     add("--series", nargs="+", metavar="COLUMN", help="what tells series apart")
     add("--horizon", metavar="COLUMN", help="how far ahead a row looks (default: from the dates)")
     add("--level", metavar="COLUMN", help="the level of a quantile forecast")

@@ -42,7 +42,7 @@ class TransitiveGraph(Graph):
         """The node at which each round's loss arrives."""
         return self.network.head[: len(self)]
 
-    @cached_property
+    @property
     def playing_order(self) -> Ints:
         arcs = self.network.leaving.members
         return arcs[arcs < len(self)]

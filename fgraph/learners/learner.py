@@ -1,7 +1,7 @@
 """The interface of learners on a feedback graph."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -200,7 +200,7 @@ def named_learners(learners: Learners) -> dict[Any, Learner]:
     """By the keys of a dict, or else as they print."""
     if isinstance(learners, Mapping):
         return {name: as_learner(each) for name, each in learners.items()}
-    listed = learners if isinstance(learners, Sequence) else [learners]
+    listed = list(learners) if isinstance(learners, Iterable) and not isinstance(learners, str) else [learners]
     if len(named := {str(each): as_learner(each) for each in listed}) < len(listed):
         raise ValueError("two learners have the same name; pass a dict with distinct names")
     return named
