@@ -8,8 +8,9 @@ import fgraph as fg
 from fgraph._libraries import nx, pd
 from fgraph.cli import values
 from fgraph.cli.file_options import reader_options
-from fgraph.cli.messages import UsageError, given_options
+from fgraph.cli.messages import UsageError
 from fgraph.cli.outputs import InputPath
+from fgraph.cli.values import given_options
 from fgraph.graphs.base import MAX_ROUNDS, Graph
 
 LOG = ("start", "end", "duration", "time_unit", "never", "skip_bad_rows")

@@ -7,8 +7,9 @@ import fgraph as fg
 from fgraph.cli.combine_answer import baseline_lines, output_frame
 from fgraph.cli.combine_table import OF_COMBINER, OF_LAYOUT, read_tables
 from fgraph.cli.display import Answer, counted, figure, table
-from fgraph.cli.messages import UsageError, flag, given_options
+from fgraph.cli.messages import UsageError, flag
 from fgraph.cli.outputs import same_file
+from fgraph.cli.values import given_options
 from fgraph.files.atomic import resolved
 from fgraph.forecasts.layouts import Layout
 from fgraph.forecasts.live_table import LiveTable, Update

@@ -14,7 +14,8 @@ from fgraph.cli.display import Answer, column_data, counted, graph_data
 from fgraph.cli.file_options import reader_options
 from fgraph.cli.graph_options import Source, graph_for_rows, log_columns
 from fgraph.cli.learner_options import loss_range, named_learner
-from fgraph.cli.messages import UsageError, given_options
+from fgraph.cli.messages import UsageError
+from fgraph.cli.values import given_options
 from fgraph.forecasts.layouts import Layout, require_columns
 from fgraph.forecasts.panel import Panel
 
@@ -33,7 +34,7 @@ def run_series(options: Namespace, source: Source) -> Answer:
     settings = {"quantile": options.quantile, "method": options.method, "learner": learner, "loss_range": limits}
     result = fg.combine(frame.iloc[rows], outcomes[rows], graph, options.loss or "squared", **settings)
     title = f"{source.title(graph)}, {counted(frame.shape[1], 'expert')}, by {options.learner or result.run.learner}"
-    answer = backtest_answer(result, title, column_data(result.weights, result.run.totals))
+    answer = backtest_answer(result, title, column_data(frame, result.run.totals, result.weights.mean().to_numpy()))
     answer.data["graph"] = graph_data(graph)
     return answer
 

@@ -10,7 +10,7 @@ from fgraph._libraries import pd
 from fgraph.cli.combine_answer import backtest_answer
 from fgraph.cli.display import Answer, counted
 from fgraph.cli.file_options import reader_options
-from fgraph.cli.messages import given_options
+from fgraph.cli.values import given_options
 from fgraph.forecasts.layouts import Layout
 
 OF_DATES = ("made", "lag", "series", "horizon", "level", "outcome_time", "output_type", "share")

@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -61,9 +61,8 @@ def graph_data(graph: Graph) -> dict[str, Any]:
     return {"kind": graph.kind, "rounds": len(graph)}
 
 
-def column_data(weights: "pd.DataFrame", losses: Floats) -> list[dict[str, Any]]:
-    """Each action's or expert's name, total loss and mean weight."""
-    figures = zip(map(str, weights), losses.tolist(), weights.mean().tolist(), strict=True)
+def column_data(names: Iterable[Any], losses: Floats, mean_weights: Floats) -> list[dict[str, Any]]:
+    figures = zip(map(str, names), losses.tolist(), mean_weights.tolist(), strict=True)
     return [{"name": name, "loss": loss, "mean_weight": weight} for name, loss, weight in figures]
 
 

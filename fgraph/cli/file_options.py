@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from fgraph.cli import values
-from fgraph.cli.messages import flag, given_options
+from fgraph.cli.messages import flag
+from fgraph.cli.values import given_options
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "header": {"type": values.yes_or_no, "metavar": "yes|no", "help": "whether the first row names the columns"},

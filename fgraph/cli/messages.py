@@ -1,8 +1,5 @@
 """Error messages in the words of the command line."""
 
-from argparse import Namespace
-from typing import Any
-
 from fgraph._errors import Advice, Option
 
 
@@ -26,11 +23,6 @@ def explained(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "there is not enough memory for this input"
     return error.spelled(_as_flag) if isinstance(error, Advice) else str(error)
-
-
-def given_options(options: Namespace, *names: str) -> dict[str, Any]:
-    """Those whose flags were given, so that the others keep the library's defaults."""
-    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
 
 
 def flag(name: str) -> str:

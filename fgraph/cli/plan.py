@@ -9,8 +9,8 @@ from fgraph.cli.builders import LOG, read_log
 from fgraph.cli.display import Answer, counted, figure, table
 from fgraph.cli.file_options import add_file_options, reader_options
 from fgraph.cli.graph_options import add_detail
-from fgraph.cli.messages import given_options
 from fgraph.cli.outputs import InputPath, add_output_options
+from fgraph.cli.values import given_options
 
 USAGE = "--events FILE --start COLUMN --end COLUMN [--budget B | --by COLUMN] [options]"
 DESCRIPTION = """\

@@ -54,7 +54,7 @@ def run(options: Namespace) -> Answer:
 
 
 def _answer(played: Run, graph: Graph, source: Source, name: str | None) -> Answer:
-    summary, columns = played.summary(), column_data(played.to_frame(), played.totals)
+    summary, columns = played.summary(), column_data(played.actions, played.totals, played.plays.mean(axis=0))
     best = [columns[position] for position in played.totals.argsort(kind="stable")[:SHOWN_ACTIONS]]
     rows = [(each["name"], figure(each["loss"]), figure(each["mean_weight"], ".3f")) for each in best]
     own = (name or played.learner, *(figure(summary[key]) for key in ("loss", "regret", "guarantee")))

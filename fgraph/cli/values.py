@@ -1,8 +1,14 @@
-"""Argument types. argparse puts the flag's name in front of their complaints."""
+"""The values of options. argparse puts the flag's name in front of a type's complaint."""
 
 import math
-from argparse import ArgumentTypeError
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable
+from typing import Any
+
+
+def given_options(options: Namespace, *names: str) -> dict[str, Any]:
+    """Those whose flags were given, so that the others keep the library's defaults."""
+    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
 
 
 def whole(minimum: int, maximum: float = math.inf) -> Callable[[str], int]:

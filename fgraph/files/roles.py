@@ -62,6 +62,7 @@ def _role(table: FileTable, position: int, has_labels: bool) -> str:
         if not len(cells.values) or not is_number(cells).all() or (cells.is_text and cells.matches(".*[.,].*").any()):
             return "text" if is_date(cells).any() else plain  # an action written badly, such as 5%, must fail as one
         values = numbers(cells).to_numpy()
+    # The first rows usually settle it.
     if any((part < 0).any() or (part > np.floor(part)).any() for part in (values[:100], values)):
         return plain
     steps = np.diff(values[np.isfinite(values)])
