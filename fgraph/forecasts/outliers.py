@@ -19,14 +19,14 @@ def rein_in(habits: Floats, present: Ints, values: Floats, tame: Floats, middle:
     Returns the median, whose weights are in `middle`.
     """
     weigh_median(values, middle)
-    median, applies, deviation = normalise(middle, values), False, 0.0
+    median, strays, deviation = normalise(middle, values), False, 0.0
     for i in range(len(values)):
         tame[i] = abs(values[i] - median)
-        applies |= tame[i] > 2 * habits[present[i]]
-    if applies:
+        strays |= tame[i] > 2 * habits[present[i]]
+    if strays and len(values) >= CROWD:
         weigh_median(tame, spare)
         deviation = normalise(spare, tame)
-    applies &= len(values) >= CROWD and deviation > 1e-12 * abs(median)
+    applies = deviation > 1e-12 * abs(median)
     for i in range(len(values)):
         leeway = max(max(3.0, 100 / len(values)) * deviation, 2 * habits[present[i]]) if applies else np.inf
         tame[i] = min(max(values[i], median - leeway), median + leeway)
