@@ -109,7 +109,7 @@ class Lists:
     def sorted_by(self, rank: Ints) -> "Lists":
         """Each list in the order of `rank`, which is a permutation."""
         keys = np.sort(self.owners.astype(np.int64) * len(rank) + rank[self.members])
-        return Lists(np.argsort(rank).astype(np.int32)[keys % len(rank)], self.offsets)
+        return Lists(inverse(rank)[keys % len(rank)], self.offsets)
 
     def greatest(self, per_list: Floats, bound: int) -> Floats:
         """For each round, the greatest of `per_list` over the lists that hold it, and 0."""

@@ -9,7 +9,7 @@ import numpy as np
 from fgraph.graphs.base import Graph, NestedGraph, check_edge_count, check_rounds, greatest_in
 from fgraph.graphs.rows import assembled, is_increasing, renamed, within
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.ragged import Lists, index_array
+from fgraph.solvers.ragged import Lists, index_array, inverse
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,7 +76,7 @@ class EditedGraph(Graph):
     @cached_property
     def playing_order(self) -> Ints | None:
         if (order := self.original.playing_order) is not None:
-            turn = np.argsort(order)
+            turn = inverse(order)
             if (turn[self.sees.members] < turn[self.edited][self.sees.owners]).all():
                 return order
         return self._sorted_topologically(self.edited[0])

@@ -17,6 +17,7 @@ from fgraph.learners.run import chosen_learner
 from fgraph.programs.minimax import MAX_ROUNDS, binary_sequences
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import counted_off
+from fgraph.solvers.ragged import inverse
 
 ROUNDING = 1e-9  # plays closer than this are the same
 PROBED_ROUNDS = 16
@@ -111,7 +112,7 @@ def _regret(plays: Floats, losses: Floats, picks: int) -> Floats:
 
 
 def _openings(graph: Graph, learner: Learner, actions: int, order: Ints, rng: np.random.Generator) -> Iterable[Floats]:
-    turn, winning = np.argsort(order), 1 - np.eye(min(actions, 2), actions)
+    turn, winning = inverse(order), 1 - np.eye(min(actions, 2), actions)
     for length in np.unique(np.geomspace(1, len(graph), 24).astype(int)):
         yield winning[turn // length % len(winning)]
         yield winning[(turn >= length) % len(winning)]

@@ -11,7 +11,7 @@ from fgraph.forecasts.tables import TableCombination
 from fgraph.inputs import times
 from fgraph.plots.canvas import Entry, axes, count_ticks, legend, outline, widen_hidden
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.ragged import sums_by
+from fgraph.solvers.ragged import inverse, sums_by
 
 _DASHES: tuple[Any, ...] = (":", "-.", "--", (0, (6, 2)))
 
@@ -49,7 +49,7 @@ def turns_of(result: Combination | TableCombination) -> Ints:
     """Each round's place in time."""
     if isinstance(result, TableCombination):
         return np.unique(times(result.index.get_level_values(result.made), "made").values, return_inverse=True)[1]
-    return np.arange(len(result.losses)) if result.history is None else np.argsort(result.history.graph.sequence)
+    return np.arange(len(result.losses)) if result.history is None else inverse(result.history.graph.sequence)
 
 
 def weights_by_date(result: TableCombination) -> Floats:

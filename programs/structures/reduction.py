@@ -6,7 +6,7 @@ from fgraph.graphs.base import Graph
 from fgraph.graphs.composite import CompositeGraph
 from fgraph.graphs.families import batched
 from fgraph.graphs.recognition import recognise
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.ragged import Lists, inverse
 from fgraph.solvers.search.modules import find_modules
 
 
@@ -49,4 +49,4 @@ def same_orders(graph: Graph, other: Graph) -> bool:
 
 def arranged(graph: Graph, orders: Lists) -> Lists:
     """The orders of a graph with the `same_orders`, as this graph's own."""
-    return orders if graph.playing_order is None else orders.sorted_by(np.argsort(graph.playing_order))
+    return orders if graph.playing_order is None else orders.sorted_by(inverse(graph.playing_order))

@@ -10,7 +10,7 @@ import numpy as np
 
 from fgraph.solvers.colouring.listed import first_fit
 from fgraph.solvers.kernel import Floats, Ints
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.ragged import Lists, inverse
 from fgraph.solvers.search.modules import both_ways
 
 WORK = 300_000_000  # edges visited by recolouring
@@ -35,7 +35,7 @@ def squared_weight(colours: Ints, weights: Floats) -> float:
 
 def ranks(colours: Ints, weights: Floats) -> Ints:
     """For each colour, how many are heavier."""
-    return np.argsort(np.argsort(-np.bincount(colours, weights), kind="stable"))
+    return inverse(np.argsort(-np.bincount(colours, weights), kind="stable"))
 
 
 def _periodic(differences: Ints, rounds: int) -> Iterator[Ints]:

@@ -11,6 +11,7 @@ from fgraph.solvers.interior.rows import Rows
 from fgraph.solvers.interior.skyline import Skyline
 from fgraph.solvers.kernel import Floats
 from fgraph.solvers.progress import Progress
+from fgraph.solvers.ragged import inverse
 
 
 class Factorisation(Protocol):
@@ -52,7 +53,7 @@ def fills_in(rows: Rows) -> bool:
     if min(matrix.shape) < 1500:
         return False
     augmented = scipy.sparse.block_array([[None, matrix], [matrix.T, None]], format="csr")
-    rank = np.argsort(scipy.sparse.csgraph.reverse_cuthill_mckee(augmented, symmetric_mode=True))
+    rank = inverse(scipy.sparse.csgraph.reverse_cuthill_mckee(augmented, symmetric_mode=True))
     left = rank.copy()
     np.minimum.at(left, np.repeat(np.arange(len(rank)), np.diff(augmented.indptr)), rank[augmented.indices])
     heights = np.cumsum(np.bincount(left, minlength=len(rank)) - 1.0)

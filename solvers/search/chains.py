@@ -7,7 +7,7 @@ import numpy as np
 
 from fgraph.solvers.kernel import Floats, Ints, kernel
 from fgraph.solvers.progress import Progress
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.ragged import Lists, inverse
 from fgraph.solvers.search.descent import Harvest, Sweep
 
 CHUNK = 2048
@@ -38,7 +38,7 @@ class ChainOracle:
 
     def __init__(self, turn: Ints, first: Ints, last: Ints, widest: int) -> None:
         self._turn, self._first, self._last, self._widest = turn, first, last, widest
-        self._playing = np.argsort(turn).astype(np.int32)
+        self._playing = inverse(turn)
         seen = np.flatnonzero(first <= last)
         self._arrivals = seen[np.argsort(first[seen], kind="stable")].astype(np.int32)
         self._arrival, self._outlasts = first[self._arrivals], np.maximum.accumulate(last[self._arrivals])

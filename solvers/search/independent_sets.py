@@ -4,7 +4,7 @@ import numpy as np
 
 from fgraph.solvers.kernel import Floats, Ints
 from fgraph.solvers.progress import Progress
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.ragged import Lists, inverse
 from fgraph.solvers.search import cliques
 from fgraph.solvers.search.bitsets import bit_rows
 from fgraph.solvers.search.cliques import CliqueGraph, Cliques
@@ -40,7 +40,7 @@ class IndependentSetOracle:
         count = self._rounds
         # The search branches on the highest vertex first: the most expensive one, so that it prunes early.
         vertices = np.argsort(np.bincount(self._seen, prices[self._viewer], count) - gains, kind="stable")
-        vertex, reach = np.argsort(vertices), np.zeros((count, count), bool)
+        vertex, reach = inverse(vertices), np.zeros((count, count), bool)
         reach[vertex[self._seen], vertex[self._viewer]] = True
         apart, net = bit_rows(~(reach | reach.T | np.eye(count, dtype=bool))), self._net(gains, prices)[vertices]
         graph = CliqueGraph(apart, np.zeros((count, 0), np.int64), bit_rows(reach), net, prices[vertices])

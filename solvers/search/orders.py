@@ -12,7 +12,7 @@ import numpy as np
 from fgraph.solvers.kernel import Bools, Floats, Ints, kernel
 from fgraph.solvers.networks.dag import topological_order
 from fgraph.solvers.progress import Progress
-from fgraph.solvers.ragged import Lists
+from fgraph.solvers.ragged import Lists, inverse
 from fgraph.solvers.search.anchors import Anchors, Scan
 from fgraph.solvers.search.descent import Sweep
 from fgraph.solvers.search.modules import SEES, both_ways
@@ -33,7 +33,7 @@ class OrderOracle:
         # A hub ranks lowest, so that it anchors nothing large.
         is_hub = neighbours.sizes > 8 * neighbours.sizes.mean() + 64
         order = order[np.argsort(~is_hub[order], kind="stable")].astype(np.int32)
-        self._rank = np.argsort(order).astype(np.int32)
+        self._rank = inverse(order)
         is_below = self._rank[neighbours.members] < np.repeat(self._rank, neighbours.sizes)
         self._below = below = neighbours.where(is_below)
         self._width = width = min(max(int(2.2 * below.sizes.max() + 32) // 64, 1) * 64, rounds)
@@ -97,7 +97,7 @@ class OrderOracle:
     def _scan(self, x: Floats, threshold: float, effort: float, rising: bool, clock: Progress) -> Scan:
         x, anchors = np.array(x, float), self._anchors
         if self._by_weight:
-            heaviest_first = np.argsort(np.argsort(-x, kind="stable"))
+            heaviest_first = inverse(np.argsort(-x, kind="stable"))
             anchors = anchors._replace(vertices=self._blocks.sorted_by(heaviest_first).members)
         scan = Scan(anchors, x, x + self._below.sums(x), self._width, self._sequence is None)
         scan.run(threshold, effort, rising, not self._by_weight, clock)
